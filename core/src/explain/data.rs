@@ -1,0 +1,148 @@
+//! The answer to "why is this partition not compacted?".
+
+use crate::{JobState, NodeId, PartitionId, Reason, Record, Scores, Slots, TxnId};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+macro_rules! answers {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, PartialEq)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[non_exhaustive]
+        $item
+    )*};
+}
+
+answers! {
+    /// Where a partition stands after a cycle, and why.
+    pub struct Explanation {
+        /// The partition.
+        pub partition: PartitionId,
+        /// Its name, if it has one.
+        pub name: Option<String>,
+        /// Where it stands.
+        pub status: Status,
+        /// The rule that put it there.
+        pub reason: Reason,
+        /// The same in words, with the numbers.
+        pub summary: String,
+        /// What would let it move on, in words. Absent if nothing holds it.
+        pub unblock: Option<String>,
+        /// Its scores.
+        pub scores: Option<Scores>,
+        /// The score from which it is due.
+        pub min_score: f64,
+        /// Its tablets, which are the slots that a job would take.
+        pub tablets: u64,
+        /// The time that it waits for.
+        pub until_ms: Option<u64>,
+        /// The transaction from before a restart that it waits for.
+        pub leftover: Option<TxnId>,
+        /// Its place, if it is in this cycle's queue.
+        pub queue: Option<QueuePlace>,
+        /// The slots after this cycle.
+        pub slots: Slots,
+        /// If it waits for slots, the five jobs that hold the most.
+        pub holders: Vec<Holder>,
+        /// Its job, if one runs on after this cycle.
+        pub job: Option<JobProgress>,
+        /// Its latest finished job that is remembered, perhaps ended by this cycle.
+        pub last_job: Option<Record>,
+    }
+
+    /// A partition's place among those that are due.
+    #[derive(Copy, Eq)]
+    pub struct QueuePlace {
+        /// From 1, counting those that start in this cycle.
+        pub position: u64,
+        /// The length of the queue.
+        pub length: u64,
+        /// The slots to be freed before the walk reaches it, as the queue stands.
+        pub slots_short: u64,
+    }
+
+    /// A job that holds slots after this cycle.
+    #[derive(Eq)]
+    pub struct Holder {
+        /// Its partition.
+        pub partition: PartitionId,
+        /// The partition's name, if it has one.
+        pub name: Option<String>,
+        /// Its transaction, unless it is only starting.
+        pub txn: Option<TxnId>,
+        /// The slots that it holds.
+        pub slots: u64,
+        /// When it started.
+        pub started_ms: u64,
+    }
+
+    /// How far a running job has come.
+    #[derive(Eq)]
+    pub struct JobProgress {
+        /// Its transaction, unless it is only starting.
+        pub txn: Option<TxnId>,
+        /// Its state before this cycle.
+        pub state: JobState,
+        /// When it started.
+        pub started_ms: u64,
+        /// When its commit was decided.
+        pub committed_ms: Option<u64>,
+        /// The slots that it holds.
+        pub slots: u64,
+        /// The nodes that have not answered.
+        pub pending_nodes: Vec<NodeId>,
+    }
+}
+
+/// Where a partition stands. The first that applies is given, except that `blocked` goes before
+/// `cooling_down` when a gate is the cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub enum Status {
+    /// It has a job.
+    Running,
+    /// It left the catalog.
+    Dropped,
+    /// A setting excludes it.
+    Disabled,
+    /// The policy does not select it.
+    BelowThreshold,
+    /// It waits for its deadline.
+    CoolingDown,
+    /// It is due, but a gate or the catalog stops it.
+    Blocked,
+    /// This cycle starts a job for it.
+    WouldStart,
+    /// It is due, and waits its turn.
+    WaitingForSlots,
+}
+
+impl Status {
+    /// The name in documents.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Dropped => "dropped",
+            Self::Disabled => "disabled",
+            Self::BelowThreshold => "below_threshold",
+            Self::CoolingDown => "cooling_down",
+            Self::Blocked => "blocked",
+            Self::WouldStart => "would_start",
+            Self::WaitingForSlots => "waiting_for_slots",
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}

@@ -1,0 +1,176 @@
+//! An explanation in plain words. It only phrases what the rules have found.
+
+use super::Explanation;
+use crate::Reason;
+use crate::policy::Candidate;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt;
+
+const NODES_NAMED: usize = 4;
+
+/// Milliseconds, displayed as a person would say them: `400 ms`, `2.5 s`, `6 min 16 s`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span(pub u64);
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (ms, s) = (self.0, self.0 / 1_000);
+        let (whole, unit, rest, smaller) = match s {
+            0 => return write!(f, "{ms} ms"),
+            1..60 if ms % 1_000 >= 100 => return write!(f, "{s}.{} s", ms % 1_000 / 100),
+            1..60 => return write!(f, "{s} s"),
+            60..3_600 => (s / 60, "min", s % 60, "s"),
+            3_600..86_400 => (s / 3_600, "h", s / 60 % 60, "min"),
+            _ => (s / 86_400, "d", s / 3_600 % 24, "h"),
+        };
+        match rest {
+            0 => write!(f, "{whole} {unit}"),
+            _ => write!(f, "{whole} {unit} {rest} {smaller}"),
+        }
+    }
+}
+
+/// The summary, and what would unblock the partition.
+pub fn describe(it: &Explanation, candidate: &Candidate, now_ms: u64) -> (String, Option<String>) {
+    let summary =
+        with_numbers(it, candidate, now_ms).unwrap_or_else(|| sentence(it.reason.meaning()));
+    (summary, unblock(it, candidate, now_ms))
+}
+
+fn with_numbers(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<String> {
+    let since = |then_ms: u64| Span(now_ms.saturating_sub(then_ms));
+    let settings = &candidate.settings.values;
+    Some(match it.reason.as_str() {
+        "score_too_low" => format!(
+            "Its highest tablet score is {}, below the threshold of {}.",
+            it.scores?.max, it.min_score
+        ),
+        "too_few_versions" => format!(
+            "It has {} since its last compaction, and needs {}.",
+            count(candidate.new_versions(), "new version"),
+            settings.simple_min_versions
+        ),
+        "not_due_yet" => format!("The policy selects it in {}.", Span(it.until_ms? - now_ms)),
+        "delayed" => {
+            let wait = Span(it.until_ms? - now_ms);
+            match it.last_job.as_ref().map(|job| (job.finished_ms == now_ms, &job.error)) {
+                Some((true, Some(error))) => {
+                    format!("Its job fails in this cycle ({error}), so it waits {wait}.")
+                }
+                Some((true, None)) => {
+                    format!("Its job succeeds in this cycle, so it waits {wait}.")
+                }
+                Some((false, Some(error))) => {
+                    format!("It waits another {wait}. Its last job failed: {error}")
+                }
+                _ => format!("It waits another {wait} for its deadline."),
+            }
+        }
+        "restart_gate" => {
+            format!("Transaction {} from before the restart holds it back.", it.leftover?)
+        }
+        "selected" | "manual" => format!(
+            "It starts in this cycle{}, number {} of {} in the queue, and takes {}.",
+            if it.reason == Reason::MANUAL { " on request" } else { "" },
+            it.queue?.position,
+            it.queue?.length,
+            count(it.tablets, "slot")
+        ),
+        "limit_reached" => format!(
+            "It is number {} of {} in the queue, and {} of {} slots are taken.",
+            it.queue?.position, it.queue?.length, it.slots.used, it.slots.limit
+        ),
+        "tasks_running" => {
+            let job = it.job.as_ref()?;
+            let named: Vec<_> =
+                job.pending_nodes.iter().take(NODES_NAMED).map(ToString::to_string).collect();
+            let more = job.pending_nodes.len() - named.len();
+            format!(
+                "Transaction {} has run for {} and waits for {} on node{} {}{}.",
+                job.txn?,
+                since(job.started_ms),
+                count(job.slots, "tablet"),
+                if named.len() == 1 { "" } else { "s" },
+                named.join(", "),
+                if more == 0 { String::new() } else { format!(" and {more} more") }
+            )
+        }
+        "committing" => format!(
+            "Every node has answered, and transaction {} is being committed.",
+            it.job.as_ref()?.txn?
+        ),
+        "awaiting_publish" => {
+            let job = it.job.as_ref()?;
+            let age = since(job.committed_ms?);
+            format!(
+                "Transaction {} was committed {age} ago and is not yet visible. It holds no slots.",
+                job.txn?
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn unblock(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<String> {
+    let settings = &candidate.settings.values;
+    let advice = match it.reason.as_str() {
+        "not_leader" => "Ask the leader: only it schedules.",
+        "not_ready" => "The leader finishing its log replay.",
+        "restart_gate" if settings.restart_gate_needs_publish => {
+            "That transaction being published. If it was aborted, only another restart or leader change helps."
+        }
+        "restart_gate" => "That transaction being published, aborted or timing out.",
+        "disabled" => "Removing its id, and its table's, from lake_compaction_disable_ids.",
+        "no_score" => "A load, which reports scores.",
+        "score_too_low" => "More loads, or a lower lake_compaction_score_selector_min_score.",
+        "too_few_versions" => {
+            "More loads, or a lower lake_compaction_simple_selector_min_versions."
+        }
+        "not_due_yet" => {
+            return Some(format!("Waiting {}, or more loads.", Span(it.until_ms? - now_ms)));
+        }
+        "delayed" => {
+            return Some(format!(
+                "Waiting {}. Loads and more slots do not shorten it.",
+                Span(it.until_ms? - now_ms)
+            ));
+        }
+        "already_tried" | "awaiting_commits" => "The next cycle.",
+        "limit_reached" => {
+            let short = it.queue?.slots_short;
+            return Some(format!(
+                "Running jobs freeing {}, or lake_compaction_max_tasks at {} or more.",
+                count(short, "slot"),
+                it.slots.limit + short
+            ));
+        }
+        "switched_off" => "Setting lake_compaction_max_tasks to -1 or a positive number.",
+        "no_live_nodes" => "A node coming alive.",
+        "schema_change" => "The schema change ending.",
+        "no_tablets" => "Reporting its tablets.",
+        "tablet_without_node" | "unknown_node" => "Placing every tablet on a registered node.",
+        "starting" => "The host reporting the begin.",
+        "tasks_running" => "Those nodes answering. A cancel asks them to give up.",
+        "committing" | "awaiting_publish" => {
+            "The transaction being published. More slots do not help."
+        }
+        _ => return None,
+    };
+    Some(advice.into())
+}
+
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A setting's name keeps its letter case, even at the start.
+fn sentence(clause: &str) -> String {
+    let mut text = format!("{clause}.");
+    let starts_with_name = clause.split(' ').next().is_some_and(|word| word.contains('_'));
+    if let Some(first) = text.get_mut(..1).filter(|_| !starts_with_name) {
+        first.make_ascii_uppercase();
+    }
+    text
+}

@@ -1,0 +1,175 @@
+//! The scheduler's index, which makes a poll cost what changed.
+//!
+//! A partition's key is computed from its row, so it is *lifted* out of the index before the row
+//! changes, and the next poll puts it back.
+
+use super::{Index, Queue};
+use crate::rules::select::{self, Place};
+use crate::rules::{Context, Cycle};
+use crate::settings::GateScope;
+use crate::store::{Row, Store};
+use crate::{Event, Job, PartitionId, Policy};
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+
+/// Changes that are always queued, however few partitions there are.
+const LIFTED_ALLOWANCE: usize = 1024;
+
+#[derive(Clone, Debug, Default)]
+pub struct Warm {
+    /// False until the first poll, and after a change that may move any partition.
+    built: bool,
+    /// Partitions due by `clock_ms`.
+    ready: BTreeSet<Place>,
+    /// Partitions due later, by that time.
+    waiting: BTreeSet<(u64, PartitionId)>,
+    lifted: Vec<PartitionId>,
+    /// Jobs with news since the last cycle that passed the gate.
+    changed_jobs: BTreeSet<PartitionId>,
+    clock_ms: u64,
+    rank_ms: u64,
+    /// No partition in `ready` fell due after this.
+    latest_due_ms: u64,
+}
+
+impl Warm {
+    /// Call before the store takes the event.
+    pub fn before_event<P: Policy>(&mut self, context: &Context<P>, event: &Event) {
+        let gate_picks_partitions = context.values().restart_gate != GateScope::Cluster;
+        let moves_any = match event {
+            Event::Configure(_) => true,
+            Event::Leftover(_) => gate_picks_partitions,
+            Event::Published { txn, .. } | Event::TxnAborted { txn } => {
+                gate_picks_partitions && context.store.leftovers.contains(*txn)
+            }
+            _ => false,
+        };
+        // Without the second test, events would pile up in a scheduler that is never polled.
+        if moves_any || self.lifted.len() > context.store.rows.len().max(LIFTED_ALLOWANCE) {
+            *self = Self::default();
+        } else if let Event::Partition { partition, .. }
+        | Event::TabletMoved { partition, .. }
+        | Event::Loaded { partition, .. }
+        | Event::Manual { partition }
+        | Event::Published { partition, .. } = event
+        {
+            self.lift(context, *partition);
+        }
+    }
+
+    pub fn job_changed(&mut self, partition: PartitionId) {
+        self.changed_jobs.insert(partition);
+    }
+
+    /// Call before the store's clock moves, and so before it forgets what was tried.
+    pub fn before_poll(&mut self, store: &Store, now_ms: u64) {
+        if store.last_poll_ms != Some(now_ms) {
+            self.lifted.extend(&store.tried);
+        }
+    }
+
+    /// Brings the index up to date with the store and its clock.
+    pub fn settle<P: Policy>(&mut self, context: &Context<P>) {
+        let store = context.store;
+        // A clock that steps back far enough makes ready partitions wait again.
+        if !self.built || context.now_ms < self.latest_due_ms {
+            return self.build(context);
+        }
+        self.clock_ms = context.now_ms;
+        let rank_ms = select::rank_ms(context);
+        if rank_ms != self.rank_ms {
+            self.rank_ms = rank_ms;
+            self.lifted.extend(core::mem::take(&mut self.ready).iter().map(Place::partition));
+        }
+        while let Some(&(due_ms, partition)) = self.waiting.first()
+            && due_ms <= context.now_ms
+        {
+            self.waiting.pop_first();
+            self.lifted.push(partition);
+        }
+        while let Some(partition) = self.lifted.pop() {
+            match store.rows.get(partition).and_then(|row| self.entry_of_idle(context, row)) {
+                Some(Entry::Ready(place)) => self.ready.insert(place),
+                Some(Entry::Waiting(due_ms)) => self.waiting.insert((due_ms, partition)),
+                None => continue,
+            };
+        }
+    }
+
+    /// Call before the store enacts the cycle.
+    pub fn after_cycle<P: Policy>(&mut self, context: &Context<P>, cycle: &Cycle) {
+        let ended = cycle.ended.iter().map(|(partition, _)| partition);
+        for partition in ended.chain(&cycle.tried).chain(&cycle.decisions.forgets) {
+            self.lift(context, *partition);
+        }
+        if cycle.decisions.gate.is_none() {
+            self.changed_jobs.clear();
+        }
+    }
+
+    fn build<P: Policy>(&mut self, context: &Context<P>) {
+        *self = Self {
+            built: true,
+            changed_jobs: context.store.jobs.iter().map(|job| job.partition).collect(),
+            clock_ms: context.now_ms,
+            rank_ms: select::rank_ms(context),
+            ..Self::default()
+        };
+        // Collecting builds each tree in one pass, with full nodes.
+        let (mut ready, mut waiting) = (Vec::new(), Vec::new());
+        for row in context.store.rows.iter() {
+            match self.entry_of_idle(context, row) {
+                Some(Entry::Ready(place)) => ready.push(place),
+                Some(Entry::Waiting(due_ms)) => waiting.push((due_ms, row.id)),
+                None => {}
+            }
+        }
+        (self.ready, self.waiting) = (ready.into_iter().collect(), waiting.into_iter().collect());
+    }
+
+    fn lift<P: Policy>(&mut self, context: &Context<P>, partition: PartitionId) {
+        if !self.built {
+            return;
+        }
+        self.lifted.push(partition);
+        match context.store.rows.get(partition).and_then(|row| self.entry_of_idle(context, row)) {
+            Some(Entry::Ready(place)) => self.ready.remove(&place),
+            Some(Entry::Waiting(due_ms)) => self.waiting.remove(&(due_ms, partition)),
+            None => return,
+        };
+    }
+
+    fn entry_of_idle<P: Policy>(&mut self, context: &Context<P>, row: &Row) -> Option<Entry> {
+        if row.has_job || context.was_tried(row.id) {
+            return None;
+        }
+        let candidate = context.candidate(row, &row.stats);
+        let due_ms = select::due_ms(context, &candidate).ok()?;
+        if due_ms > self.clock_ms {
+            return Some(Entry::Waiting(due_ms));
+        }
+        self.latest_due_ms = self.latest_due_ms.max(due_ms);
+        Some(Entry::Ready(select::place(context, &candidate, self.rank_ms)))
+    }
+}
+
+enum Entry {
+    Ready(Place),
+    Waiting(u64),
+}
+
+impl Index for Warm {
+    fn jobs<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a Job> {
+        self.changed_jobs.iter().filter_map(|partition| store.jobs.get(*partition))
+    }
+
+    fn queue<'a, P: Policy>(
+        &'a self,
+        _: &Context<P>,
+    ) -> Queue<impl Iterator<Item = Place> + use<'a, P>> {
+        Queue {
+            ready: self.ready.iter().rev().copied(),
+            next_due_ms: self.waiting.first().map(|(due_ms, _)| *due_ms),
+        }
+    }
+}

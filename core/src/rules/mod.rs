@@ -1,0 +1,101 @@
+//! The rules, each written once. They read the store and change nothing.
+
+pub mod finish;
+pub mod gate;
+pub mod select;
+pub mod start;
+pub mod statistics;
+mod sweep;
+
+use crate::index::Index;
+use crate::limits::later;
+use crate::policy::Candidate;
+use crate::settings::Values;
+use crate::store::{Row, Stats, Store};
+use crate::{Decisions, Delay, PartitionId, Policy, Reason, Settings, Slots};
+use alloc::vec::Vec;
+
+/// One cycle: sweep, gate, finish jobs, start jobs.
+pub fn cycle<P: Policy>(context: &Context<P>, index: &impl Index) -> Cycle {
+    let mut cycle = Cycle::default();
+    cycle.decisions.now_ms = context.now_ms;
+    cycle.decisions.gate = gate::closed(context);
+    cycle.decisions.slots =
+        Slots { used: context.store.jobs.slots(), limit: start::limit(context) };
+    sweep::run(context, &mut cycle);
+    if cycle.decisions.gate.is_none() {
+        finish::run(context, index, &mut cycle);
+        start::run(context, index, &mut cycle);
+    }
+    // The queue is walked by rank; stable sorts keep a partition's later delay last.
+    cycle.decisions.delays.sort_by_key(|delay| delay.partition);
+    cycle.decisions.skips.sort_by_key(|skip| skip.partition);
+    cycle.decisions.pins.sort_unstable_by_key(|pin| pin.partition);
+    cycle.decisions.forgets.sort_unstable();
+    cycle
+}
+
+/// What a cycle reads.
+pub struct Context<'a, P> {
+    pub store: &'a Store,
+    /// The store's own, except when asking what other settings would decide.
+    pub settings: &'a Settings,
+    pub policy: &'a P,
+    pub now_ms: u64,
+}
+
+impl<'a, P> Context<'a, P> {
+    pub fn new(store: &'a Store, policy: &'a P, now_ms: u64) -> Self {
+        let settings = &store.settings;
+        Self { store, settings, policy, now_ms }
+    }
+
+    pub fn values(&self) -> &'a Values {
+        &self.settings.values
+    }
+
+    pub fn candidate<'b>(&'b self, row: &'b Row, stats: &'b Stats) -> Candidate<'b> {
+        Candidate { row, stats, settings: self.settings }
+    }
+
+    pub fn after(&self, delay_ms: u64) -> u64 {
+        later(self.now_ms, delay_ms)
+    }
+
+    /// Whether any partition was tried by an earlier poll at this same time.
+    pub fn any_tried(&self) -> bool {
+        self.store.last_poll_ms == Some(self.now_ms) && !self.store.tried.is_empty()
+    }
+
+    pub fn was_tried(&self, partition: PartitionId) -> bool {
+        self.any_tried() && self.store.tried.contains(&partition)
+    }
+}
+
+/// A cycle's decisions, and what the scheduler and explanations need beside them.
+#[derive(Debug, Default)]
+pub struct Cycle {
+    pub decisions: Decisions,
+    pub swept: bool,
+    /// The partitions whose job ended, in order of id, with their statistics afterwards.
+    pub ended: Vec<(PartitionId, Stats)>,
+    /// The partitions that the walk reached.
+    pub tried: Vec<PartitionId>,
+}
+
+impl Cycle {
+    /// The partition's statistics now, if its job ended in this cycle.
+    pub fn freed(&self, partition: PartitionId) -> Option<&Stats> {
+        let found = self.ended.binary_search_by_key(&partition, |(id, _)| *id);
+        found.ok().map(|at| &self.ended[at].1)
+    }
+
+    fn delay(&mut self, partition: PartitionId, until_ms: u64, reason: Reason) {
+        self.decisions.delays.push(Delay { partition, until_ms, reason });
+    }
+
+    fn wake_by(&mut self, time_ms: u64) {
+        let next_ms = &mut self.decisions.next_poll_ms;
+        *next_ms = Some(next_ms.map_or(time_ms, |earlier| earlier.min(time_ms)));
+    }
+}

@@ -1,0 +1,195 @@
+//! A policy as plain data: a preset and its overrides.
+
+mod data;
+mod preset;
+mod suggest;
+mod table;
+mod value;
+
+pub use data::SettingsData;
+pub use preset::Preset;
+pub use value::{Kind, Value};
+
+pub(crate) use table::{GateScope, ScoreOrder, Selector, Sorter, Values};
+
+use crate::limits::cut;
+use crate::{Error, ErrorCode, Format};
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::{String, ToString};
+use core::fmt;
+use table::{ALIASES, DEFINITIONS, Definition};
+
+const PRESET_KEY: &str = "preset";
+const FORMAT_KEY: &str = "format";
+/// How much of a bad name or value a message repeats.
+const QUOTED_BYTES: usize = 80;
+
+/// Validated settings: a preset and its overrides.
+///
+/// ```
+/// use lakepress_core::{Preset, Settings};
+///
+/// let mut settings = Settings::from(Preset::StarRocks35);
+/// settings.set("lake_compaction_max_tasks", 64)?;
+/// let error = settings.set("lake_compaction_max_task", 8).unwrap_err();
+/// assert!(error.message.contains("did you mean `lake_compaction_max_tasks`"));
+/// # Ok::<(), lakepress_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    preset: Preset,
+    overrides: BTreeMap<&'static str, Value>,
+    pub(crate) values: Values,
+}
+
+/// One setting in force.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Its name.
+    pub key: &'static str,
+    /// Its value.
+    pub value: Value,
+    /// What it accepts.
+    pub kind: Kind,
+    /// What it does.
+    pub meaning: &'static str,
+    /// Whether the value is an override and not the preset's.
+    pub overridden: bool,
+    /// Whether the StarRocks version that the preset models has this setting.
+    pub in_starrocks: bool,
+}
+
+impl Settings {
+    /// Validates a document. Without a `preset` it starts from `starrocks-3.1`.
+    pub fn new(data: &SettingsData) -> Result<Self, Error> {
+        Self::default().changed(data)
+    }
+
+    /// These settings with `changes` on top. A new preset keeps the overrides.
+    pub fn changed(&self, changes: &SettingsData) -> Result<Self, Error> {
+        let mut changed = self.clone();
+        let mut seen = BTreeSet::new();
+        for (key, value) in changes.iter() {
+            let key = changed.put(key, value)?;
+            if !seen.insert(key) {
+                return Err(Error::new(ErrorCode::Duplicate, key, "this setting is given twice"));
+            }
+        }
+        Ok(changed)
+    }
+
+    /// Changes one setting, or with the key `preset` the preset. Letter case does not matter.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<(), Error> {
+        self.put(key, &value.into()).map(drop)
+    }
+
+    /// One setting, by its name or alias.
+    pub fn get(&self, key: &str) -> Result<Entry, Error> {
+        definition(key).map(|setting| self.entry(setting))
+    }
+
+    /// Every setting: first those with StarRocks' names, then lakepress's own.
+    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+        DEFINITIONS.iter().map(|setting| self.entry(setting))
+    }
+
+    /// The preset under the overrides.
+    pub fn preset(&self) -> Preset {
+        self.preset
+    }
+
+    /// `lake_compaction_score_selector_min_score`.
+    pub fn min_score(&self) -> f64 {
+        self.values.min_score
+    }
+
+    /// `cycle_interval_ms`.
+    pub fn cycle_interval_ms(&self) -> u64 {
+        self.values.cycle_interval_ms
+    }
+
+    /// The document that gives these settings.
+    pub fn to_data(&self) -> SettingsData {
+        let head = SettingsData::default()
+            .with(FORMAT_KEY, i64::from(Format::CURRENT))
+            .with(PRESET_KEY, self.preset.name());
+        self.overrides.iter().fold(head, |data, (key, value)| data.with(*key, value.clone()))
+    }
+
+    fn entry(&self, setting: &Definition) -> Entry {
+        Entry {
+            key: setting.key,
+            value: (setting.get)(&self.values),
+            kind: setting.kind,
+            meaning: setting.meaning,
+            overridden: self.overrides.contains_key(setting.key),
+            in_starrocks: self.preset.models(setting.upstream),
+        }
+    }
+
+    /// Gives the proper name of what was set.
+    fn put(&mut self, key: &str, value: &Value) -> Result<&'static str, Error> {
+        let invalid = |key, message| Error::new(ErrorCode::InvalidValue, key, message);
+        if key.trim().eq_ignore_ascii_case(FORMAT_KEY) {
+            let text = value.to_string();
+            let version = text.parse::<u32>().map_err(|_| mismatch(&text, "a format version"));
+            version.and_then(Format::try_from).map_err(|message| invalid(FORMAT_KEY, message))?;
+            return Ok(FORMAT_KEY);
+        }
+        if key.trim().eq_ignore_ascii_case(PRESET_KEY) {
+            let preset = value.to_string().parse::<Preset>();
+            self.rebase(preset.map_err(|error| error.within(PRESET_KEY))?);
+            return Ok(PRESET_KEY);
+        }
+        let setting = definition(key)?;
+        let exact = setting.kind.accept(value);
+        let exact = exact.filter(|exact| (setting.set)(&mut self.values, exact).is_some());
+        let refusal = || invalid(setting.key, mismatch(&value.to_string(), setting.kind));
+        self.overrides.insert(setting.key, exact.ok_or_else(refusal)?);
+        Ok(setting.key)
+    }
+
+    fn rebase(&mut self, preset: Preset) {
+        self.preset = preset;
+        self.values = preset.values();
+        for setting in DEFINITIONS {
+            if let Some(value) = self.overrides.get(setting.key) {
+                (setting.set)(&mut self.values, value);
+            }
+        }
+    }
+}
+
+fn definition(key: &str) -> Result<&'static Definition, Error> {
+    let key = cut(key.trim(), QUOTED_BYTES);
+    let typed = key.to_ascii_lowercase();
+    let alias = ALIASES.iter().find(|(alias, _)| *alias == typed);
+    let name = alias.map_or(typed.as_str(), |(_, name)| name);
+    DEFINITIONS.iter().find(|setting| setting.key == name).ok_or_else(|| {
+        let keys = DEFINITIONS.iter().map(|setting| setting.key).chain([PRESET_KEY]);
+        let meant = if name == "policy" { Some(PRESET_KEY) } else { suggest::nearest(name, keys) };
+        let message = match meant {
+            Some(meant) => format!("no such setting; did you mean `{meant}`?"),
+            None => "no such setting".into(),
+        };
+        Error::new(ErrorCode::UnknownSetting, key, message)
+    })
+}
+
+fn mismatch(value: &str, expected: impl fmt::Display) -> String {
+    format!("expected {expected}, found `{}`", cut(value, QUOTED_BYTES))
+}
+
+impl From<Preset> for Settings {
+    fn from(preset: Preset) -> Self {
+        Self { preset, overrides: BTreeMap::new(), values: preset.values() }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Preset::default().into()
+    }
+}

@@ -1,0 +1,159 @@
+//! Every setting, once: its name, type, range, meaning and the StarRocks versions that have it.
+
+use super::value::{Field, Kind, Value};
+use crate::limits::{MAX_HISTORY, MAX_TIME_MS};
+use alloc::collections::BTreeSet;
+
+macro_rules! choices {
+    ($($name:ident { $($variant:ident = $word:literal),* })*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum $name { $($variant),* }
+
+        impl $name {
+            const KIND: Kind = Kind::Choice(&[$($word),*]);
+        }
+
+        impl Field for $name {
+            fn from_value(value: &Value) -> Option<Self> {
+                match value {
+                    $(Value::Text(word) if word == $word => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
+            fn to_value(&self) -> Value {
+                Value::from(match self { $(Self::$variant => $word),* })
+            }
+        }
+    )*};
+}
+
+choices! {
+    Selector { Score = "ScoreSelector", Simple = "SimpleSelector" }
+    Sorter { Score = "ScoreSorter", Random = "RandomSorter" }
+    ScoreOrder { AvgFirst = "avg_first", MaxFirst = "max_first" }
+    GateScope { Cluster = "cluster", Table = "table", Partition = "partition" }
+}
+
+/// Which StarRocks versions have a setting. Elsewhere it is a constant or absent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Upstream {
+    Both,
+    Only31,
+    Only35,
+    Neither,
+}
+
+pub(super) struct Definition {
+    pub key: &'static str,
+    pub kind: Kind,
+    pub upstream: Upstream,
+    pub meaning: &'static str,
+    pub get: fn(&Values) -> Value,
+    pub set: fn(&mut Values, &Value) -> Option<()>,
+}
+
+macro_rules! settings {
+    ($(#[doc = $meaning:literal] $key:literal in $upstream:ident => $field:ident: $type:ty = $kind:expr;)*) => {
+        /// The settings in force, typed for the rules.
+        #[derive(Clone, Debug, PartialEq)]
+        pub(crate) struct Values {
+            $(#[doc = $meaning] pub $field: $type,)*
+        }
+
+        pub(super) const DEFINITIONS: &[Definition] = &[$(Definition {
+            key: $key,
+            kind: $kind,
+            upstream: Upstream::$upstream,
+            meaning: $meaning.trim_ascii(),
+            get: |values| values.$field.to_value(),
+            set: |values, value| Field::from_value(value).map(|typed| values.$field = typed),
+        }),*];
+    };
+}
+
+const LARGEST: i64 = MAX_TIME_MS as i64;
+const FROM_ZERO: Kind = Kind::Integer(0, LARGEST);
+const FROM_ONE: Kind = Kind::Integer(1, LARGEST);
+const HISTORY: Kind = Kind::Integer(1, MAX_HISTORY as i64);
+
+pub(super) const ALIASES: &[(&str, &str)] =
+    &[("lake_compaction_disable_tables", "lake_compaction_disable_ids")];
+
+settings! {
+    /// Tablets compacted at once. Negative: `slots_per_node` for each live node. 0: start nothing. More slots help only while nodes have idle threads.
+    "lake_compaction_max_tasks" in Both => max_tasks: i64 = Kind::Integer(i32::MIN as i64, i32::MAX as i64);
+    /// The highest tablet score from which a partition is due. Lower keeps scores down and rewrites more bytes.
+    "lake_compaction_score_selector_min_score" in Both => min_score: f64 = Kind::Number;
+    /// Select by score, or by versions and time since the last compaction.
+    "lake_compaction_selector" in Both => selector: Selector = Selector::KIND;
+    /// Order by score, or shuffle in every cycle.
+    "lake_compaction_sorter" in Both => sorter: Sorter = Sorter::KIND;
+    /// `SimpleSelector`: new versions below which a partition is never due.
+    "lake_compaction_simple_selector_min_versions" in Both => simple_min_versions: u64 = FROM_ZERO;
+    /// `SimpleSelector`: new versions from which it is due at once.
+    "lake_compaction_simple_selector_threshold_versions" in Both => simple_threshold_versions: u64 = FROM_ZERO;
+    /// `SimpleSelector`: time since the last compaction after which fewer versions are enough.
+    "lake_compaction_simple_selector_threshold_seconds" in Both => simple_threshold_s: u64 = FROM_ZERO;
+    /// Finished jobs kept.
+    "lake_compaction_history_size" in Both => history_size: u32 = HISTORY;
+    /// Failed jobs kept, where `separate_failure_history` is on.
+    "lake_compaction_fail_history_size" in Only31 => fail_history_size: u32 = HISTORY;
+    /// The delay after a success. Longer makes fewer versions and lets scores climb.
+    "lake_min_compaction_interval_ms_on_success" in Only35 => success_delay_ms: u64 = FROM_ZERO;
+    /// The delay after a failure. Longer wastes less on a broken partition and slows recovery.
+    "lake_min_compaction_interval_ms_on_failure" in Only35 => failure_delay_ms: u64 = FROM_ZERO;
+    /// The timeout of a job's transaction. It does not end the job; it makes a later commit fail.
+    "lake_compaction_default_timeout_second" in Only35 => txn_timeout_s: u64 = FROM_ZERO;
+    /// Commit a job of which some tablets failed. It must be on both at the job's start and at its end.
+    "lake_compaction_allow_partial_success" in Only35 => allow_partial_success: bool = Kind::Flag;
+    /// Tables and partitions that get no new jobs. Also called `lake_compaction_disable_tables`.
+    "lake_compaction_disable_ids" in Only35 => disable_ids: BTreeSet<u64> = Kind::Ids;
+    /// Delay and refuse loads into partitions with high scores.
+    "lake_enable_ingest_slowdown" in Only35 => ingest_slowdown: bool = Kind::Flag;
+    /// The score above which loads are delayed.
+    "lake_ingest_slowdown_threshold" in Only35 => slowdown_threshold: f64 = Kind::Number;
+    /// The delay, as a share of the load's write time, for each point above the threshold.
+    "lake_ingest_slowdown_ratio" in Only35 => slowdown_ratio: f64 = Kind::Number;
+    /// The score above which loads are refused. 0: never.
+    "lake_compaction_score_upper_bound" in Only35 => score_upper_bound: u64 = FROM_ZERO;
+
+    /// The period of a host that polls on a timer, and the wait before a failed start with no delay is retried.
+    "cycle_interval_ms" in Neither => cycle_interval_ms: u64 = FROM_ONE;
+    /// The time between sweeps for dropped partitions.
+    "sweep_interval_ms" in Neither => sweep_interval_ms: u64 = FROM_ONE;
+    /// Slots for each live node, while `lake_compaction_max_tasks` is negative.
+    "slots_per_node" in Neither => slots_per_node: u16 = Kind::Integer(1, u16::MAX as i64);
+    /// How long a node may take over a task.
+    "task_timeout_ms" in Neither => task_timeout_ms: u64 = FROM_ONE;
+    /// `ScoreSorter` compares avg, p50, max; or max, avg, p50, which favours one hot tablet.
+    "score_order" in Neither => score_order: ScoreOrder = ScoreOrder::KIND;
+    /// The seed of `RandomSorter`.
+    "random_seed" in Neither => random_seed: u64 = FROM_ZERO;
+    /// The most that the success delay is multiplied by when compactions leave the max score unchanged.
+    "punish_factor_max" in Neither => punish_factor_max: u16 = Kind::Integer(1, u16::MAX as i64);
+    /// Obey manual requests.
+    "manual_requests" in Neither => manual_requests: bool = Kind::Flag;
+    /// Abort a job at its first failed task, instead of waiting for every node.
+    "fail_fast" in Neither => fail_fast: bool = Kind::Flag;
+    /// Also send a cancel to a node that answered with only some tablets failed.
+    "cancel_partial_tasks" in Neither => cancel_partial_tasks: bool = Kind::Flag;
+    /// At each sweep, cancel the tasks of jobs whose partition is gone.
+    "cancel_dropped_jobs" in Neither => cancel_dropped_jobs: bool = Kind::Flag;
+    /// An abort lists the job's tablets, so that nodes can delete what they wrote.
+    "abort_lists_tablets" in Neither => abort_lists_tablets: bool = Kind::Flag;
+    /// Keep failures in a history of their own, so that successes do not push them out.
+    "separate_failure_history" in Neither => separate_failure_history: bool = Kind::Flag;
+    /// What a transaction from before a restart holds back.
+    "restart_gate" in Neither => restart_gate: GateScope = GateScope::KIND;
+    /// Only publishing a live partition lifts the restart gate; an abort or a drop leaves it shut.
+    "restart_gate_needs_publish" in Neither => restart_gate_needs_publish: bool = Kind::Flag;
+    /// Delay a partition with a tablet on an unregistered node, instead of beginning a job whose send fails.
+    "check_nodes_before_begin" in Neither => check_nodes_before_begin: bool = Kind::Flag;
+    /// Delay a partition with a tablet that has no node, instead of retrying it in every cycle.
+    "delay_unplaced_tablets" in Neither => delay_unplaced_tablets: bool = Kind::Flag;
+    /// `SimpleSelector` passes over partitions with no score.
+    "simple_selector_needs_score" in Neither => simple_needs_score: bool = Kind::Flag;
+    /// Count a newly tracked partition's versions from 0, instead of from its first reported one.
+    "count_versions_from_zero" in Neither => count_versions_from_zero: bool = Kind::Flag;
+}

@@ -1,0 +1,129 @@
+//! Between the store and the snapshot document.
+
+use super::rows::Rows;
+use super::{Row, Stats, Store};
+use crate::{DbId, Format, Job, LastPoll, Node, Partition, Settings, SnapshotData};
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+
+impl Store {
+    /// `data` has passed the validator.
+    pub fn from_data(mut data: SnapshotData, settings: Settings) -> Self {
+        let nodes = data.nodes.take().unwrap_or_else(|| named_nodes(&data));
+        data.history.fill_capacities(&settings.values);
+        let last_poll_ms = data.last_poll.as_ref().map(|poll| poll.at_ms);
+        let last_poll = data.last_poll.unwrap_or_default();
+        let mut store = Self {
+            now_ms: data.now_ms,
+            leader: data.leader,
+            ready: data.ready,
+            settings,
+            nodes: Default::default(),
+            tables: Default::default(),
+            rows: Rows::with_capacity(data.partitions.len()),
+            jobs: Default::default(),
+            leftovers: Default::default(),
+            history: data.history,
+            last_sweep_ms: data.last_sweep_ms.unwrap_or(data.now_ms),
+            last_poll_ms,
+            tried: last_poll.tried.into_iter().collect(),
+            dropped: Default::default(),
+            names: Default::default(),
+            leading: last_poll.leading,
+        };
+        for node in nodes {
+            store.nodes.put(node.id, node.alive);
+        }
+        for table in data.tables {
+            store.tables.put(table);
+        }
+        for partition in data.partitions {
+            store.add_partition(store.tables.get(partition.table).db, partition);
+        }
+        for job in data.jobs {
+            store.add_job(job);
+        }
+        for leftover in data.leftovers {
+            store.leftovers.insert(leftover);
+        }
+        store
+    }
+
+    pub fn to_data(&self) -> SnapshotData {
+        SnapshotData {
+            format: Format,
+            now_ms: self.now_ms,
+            leader: self.leader,
+            ready: self.ready,
+            settings: self.settings.to_data(),
+            nodes: Some(self.nodes.iter().collect()),
+            tables: self.tables.iter().collect(),
+            partitions: self.rows.in_order().into_iter().map(|row| self.partition(row)).collect(),
+            jobs: self.jobs.iter().cloned().collect(),
+            leftovers: self.leftovers.iter().collect(),
+            history: self.history.clone(),
+            last_sweep_ms: Some(self.last_sweep_ms),
+            last_poll: self.last_poll_ms.map(|at_ms| LastPoll {
+                at_ms,
+                tried: self.tried.iter().copied().collect(),
+                leading: self.leading,
+            }),
+        }
+    }
+
+    pub(super) fn add_partition(&mut self, db: DbId, partition: Partition) {
+        self.tables.add_partition(partition.table, db);
+        self.names.extend(partition.name.map(|name| (partition.id, name)));
+        self.dropped.extend(partition.dropped.then_some(partition.id));
+        self.rows.insert(Row {
+            id: partition.id,
+            table: partition.table,
+            tablets: partition.tablets.into(),
+            has_job: false,
+            stats: Stats {
+                version: partition.version,
+                scores: partition.scores,
+                not_before_ms: partition.not_before_ms,
+                compacted_version: partition.compacted_version,
+                compacted_ms: partition.compacted_ms,
+                punish_factor: partition.punish_factor,
+                manual: partition.manual,
+                tracked: partition.tracked,
+            },
+        });
+    }
+
+    pub(super) fn add_job(&mut self, job: Job) {
+        if let Some(row) = self.rows.get_mut(job.partition) {
+            row.has_job = true;
+            self.jobs.insert(job);
+        }
+    }
+
+    fn partition(&self, row: &Row) -> Partition {
+        Partition {
+            id: row.id,
+            table: row.table,
+            name: self.names.get(&row.id).cloned(),
+            version: row.stats.version,
+            scores: row.stats.scores,
+            tablets: row.tablets.to_vec(),
+            not_before_ms: row.stats.not_before_ms,
+            compacted_version: row.stats.compacted_version,
+            compacted_ms: row.stats.compacted_ms,
+            punish_factor: row.stats.punish_factor,
+            manual: row.stats.manual,
+            tracked: row.stats.tracked,
+            dropped: self.dropped.contains(&row.id),
+        }
+    }
+}
+
+fn named_nodes(data: &SnapshotData) -> Vec<Node> {
+    let tablets = data.partitions.iter().flat_map(|partition| &partition.tablets);
+    let tasks = data.jobs.iter().flat_map(|job| &job.tasks);
+    let mut ids = BTreeSet::new();
+    ids.extend(tablets.filter_map(|tablet| tablet.node));
+    ids.extend(tasks.map(|task| task.node));
+    ids.into_iter().map(|id| Node::new(id, true)).collect()
+}

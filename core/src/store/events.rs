@@ -1,0 +1,81 @@
+//! How events change the store.
+
+use super::{Row, Store};
+use crate::rules::statistics;
+use crate::settings::Values;
+use crate::{Event, Partition, PartitionId, TableState};
+
+impl Store {
+    /// Applies a validated event. Gives the partition whose job it changed.
+    pub fn apply(&mut self, event: &Event) -> Option<PartitionId> {
+        match *event {
+            Event::Role { leader, ready } => {
+                (self.leader, self.ready) = (leader, ready);
+                self.leading &= leader;
+            }
+            Event::Leftover(leftover) => {
+                if !self.leading && self.jobs.partition_of(leftover.txn).is_none() {
+                    self.leftovers.insert(leftover);
+                }
+            }
+            Event::Configure(ref changes) => self.settings = self.settings.changed(changes).ok()?,
+            Event::Node { node, alive } => self.nodes.put(node, alive),
+            Event::NodeDropped { node } => self.nodes.remove(node),
+            Event::Partition { partition, table, db, ref name, version, ref tablets } => {
+                if self.rows.get(partition).is_none() {
+                    let new = Partition::new(partition, table);
+                    self.add_partition(db, Partition { version, tracked: false, ..new });
+                }
+                let (row, _) = self.live_row(partition)?;
+                row.tablets = tablets.as_slice().into();
+                row.stats.version = row.stats.version.max(version);
+                self.names.extend(name.clone().map(|name| (partition, name)));
+            }
+            Event::TabletMoved { partition, tablet, node } => {
+                let (row, _) = self.live_row(partition)?;
+                row.tablets.iter_mut().find(|known| known.id == tablet)?.node = node;
+            }
+            Event::SchemaChange { table, active } => {
+                let state = if active { TableState::SchemaChange } else { TableState::Normal };
+                self.tables.set_state(table, state);
+            }
+            Event::PartitionDropped { partition } => {
+                self.dropped.insert(self.rows.get(partition)?.id);
+            }
+            Event::TableDropped { table } => self.tables.set_state(table, TableState::Dropped),
+            Event::DbDropped { db } => self.tables.drop_db(db),
+            Event::Loaded { partition, version, scores, at_ms } => {
+                let (row, settings) = self.live_row(partition)?;
+                statistics::loaded(&mut row.stats, settings, version, scores, at_ms);
+            }
+            Event::Manual { partition } => {
+                let now_ms = self.now_ms;
+                let (row, settings) = self.live_row(partition)?;
+                statistics::requested(&mut row.stats, settings, now_ms);
+            }
+            Event::Published { txn, partition, version, scores, at_ms } => {
+                let live = self.live_row(partition).map(|(row, settings)| {
+                    statistics::compacted(&mut row.stats, settings, version, scores, at_ms);
+                });
+                if live.is_some() || !self.settings.values.restart_gate_needs_publish {
+                    self.leftovers.remove(txn);
+                }
+                return self.apply_outcome(event);
+            }
+            Event::TxnAborted { txn } => {
+                if !self.settings.values.restart_gate_needs_publish {
+                    self.leftovers.remove(txn);
+                }
+            }
+            _ => return self.apply_outcome(event),
+        }
+        None
+    }
+
+    fn live_row(&mut self, partition: PartitionId) -> Option<(&mut Row, &Values)> {
+        if self.any_gone() && self.is_gone(self.rows.get(partition)?) {
+            return None;
+        }
+        Some((self.rows.get_mut(partition)?, &self.settings.values))
+    }
+}

@@ -1,0 +1,53 @@
+//! Transactions from before a restart, found by what they hold back.
+
+use crate::{Leftover, PartitionId, TableId, TxnId};
+use alloc::collections::{BTreeMap, BTreeSet};
+
+#[derive(Clone, Debug, Default)]
+pub struct Leftovers {
+    by_txn: BTreeMap<TxnId, Leftover>,
+    by_table: BTreeSet<(TableId, TxnId)>,
+    by_partition: BTreeSet<(PartitionId, TxnId)>,
+}
+
+impl Leftovers {
+    pub fn iter(&self) -> impl Iterator<Item = Leftover> {
+        self.by_txn.values().copied()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_txn.is_empty()
+    }
+
+    pub fn contains(&self, txn: TxnId) -> bool {
+        self.by_txn.contains_key(&txn)
+    }
+
+    pub fn of_table(&self, table: TableId) -> Option<TxnId> {
+        first_of(&self.by_table, table)
+    }
+
+    pub fn of_partition(&self, partition: PartitionId) -> Option<TxnId> {
+        first_of(&self.by_partition, partition)
+    }
+
+    pub fn insert(&mut self, leftover: Leftover) {
+        if !self.contains(leftover.txn) {
+            self.by_txn.insert(leftover.txn, leftover);
+            self.by_table.insert((leftover.table, leftover.txn));
+            self.by_partition.insert((leftover.partition, leftover.txn));
+        }
+    }
+
+    pub fn remove(&mut self, txn: TxnId) {
+        if let Some(leftover) = self.by_txn.remove(&txn) {
+            self.by_table.remove(&(leftover.table, txn));
+            self.by_partition.remove(&(leftover.partition, txn));
+        }
+    }
+}
+
+fn first_of<K: Ord + Copy>(pairs: &BTreeSet<(K, TxnId)>, key: K) -> Option<TxnId> {
+    let mut of_key = pairs.range((key, TxnId(0))..=(key, TxnId(u64::MAX)));
+    of_key.next().map(|(_, txn)| *txn)
+}

@@ -1,0 +1,64 @@
+//! The facts that the rules read. A snapshot is a store; a scheduler is a store and an index.
+
+mod convert;
+mod enact;
+mod events;
+mod jobs;
+mod leftovers;
+mod nodes;
+mod outcomes;
+mod rows;
+mod tables;
+
+pub use rows::{Row, Stats};
+
+use crate::{History, PartitionId, Settings};
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::string::String;
+use alloc::vec::Vec;
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub now_ms: u64,
+    pub leader: bool,
+    pub ready: bool,
+    pub settings: Settings,
+    pub nodes: nodes::Nodes,
+    pub tables: tables::Tables,
+    pub rows: rows::Rows,
+    pub jobs: jobs::Jobs,
+    pub leftovers: leftovers::Leftovers,
+    pub history: History,
+    pub last_sweep_ms: u64,
+    pub last_poll_ms: Option<u64>,
+    /// Partitions tried at `last_poll_ms`.
+    pub tried: BTreeSet<PartitionId>,
+    /// Partitions dropped by themselves, not with their table.
+    dropped: BTreeSet<PartitionId>,
+    names: BTreeMap<PartitionId, String>,
+    leading: bool,
+}
+
+impl Store {
+    pub fn name(&self, partition: PartitionId) -> Option<&str> {
+        self.names.get(&partition).map(String::as_str)
+    }
+
+    pub fn is_gone(&self, row: &Row) -> bool {
+        self.dropped.contains(&row.id) || self.tables.is_dropped(row.table)
+    }
+
+    pub fn any_gone(&self) -> bool {
+        !self.dropped.is_empty() || self.tables.any_dropped()
+    }
+
+    /// The partitions that left the catalog, in order of id. Only a dropped table costs a scan.
+    pub fn gone(&self) -> Vec<&Row> {
+        if !self.tables.any_dropped() {
+            return self.dropped.iter().filter_map(|id| self.rows.get(*id)).collect();
+        }
+        let mut gone: Vec<_> = self.rows.iter().filter(|row| self.is_gone(row)).collect();
+        gone.sort_unstable_by_key(|row| row.id);
+        gone
+    }
+}

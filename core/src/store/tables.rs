@@ -1,0 +1,77 @@
+//! What the catalog says of tables.
+
+use crate::{DbId, Table, TableId, TableState};
+use alloc::collections::{BTreeMap, BTreeSet};
+
+#[derive(Clone, Debug, Default)]
+pub struct Tables {
+    /// Each with the number of its partitions that are known.
+    tables: BTreeMap<TableId, (Table, u32)>,
+    dropped: BTreeSet<TableId>,
+}
+
+impl Tables {
+    pub fn iter(&self) -> impl Iterator<Item = Table> {
+        self.tables.values().map(|(table, _)| *table)
+    }
+
+    pub fn get(&self, id: TableId) -> Table {
+        self.tables.get(&id).map_or(Table::new(id, DbId(0)), |(table, _)| *table)
+    }
+
+    pub fn any_dropped(&self) -> bool {
+        !self.dropped.is_empty()
+    }
+
+    pub fn is_dropped(&self, id: TableId) -> bool {
+        self.dropped.contains(&id)
+    }
+
+    pub fn put(&mut self, table: Table) {
+        self.tables.entry(table.id).or_default().0 = table;
+        if table.state.is_dropped() {
+            self.dropped.insert(table.id);
+        }
+    }
+
+    /// A table's first partition names its database.
+    pub fn add_partition(&mut self, id: TableId, db: DbId) {
+        let (table, partitions) = self.tables.entry(id).or_default();
+        if *partitions == 0 {
+            (table.id, table.db) = (id, db);
+        }
+        *partitions += 1;
+    }
+
+    pub fn remove_partition(&mut self, id: TableId) {
+        if let Some((_, partitions)) = self.tables.get_mut(&id) {
+            *partitions -= 1;
+        }
+    }
+
+    /// A dropped table stays dropped, whatever arrives late.
+    pub fn set_state(&mut self, id: TableId, state: TableState) {
+        let table = self.get(id);
+        if table.state != state && !table.state.is_dropped() {
+            self.put(Table { state, ..table });
+        }
+    }
+
+    pub fn drop_db(&mut self, db: DbId) {
+        for (table, _) in self.tables.values_mut().filter(|(table, _)| table.db == db) {
+            table.state = TableState::DbDropped;
+            self.dropped.insert(table.id);
+        }
+    }
+
+    /// Forgets the dropped tables that have no partition left.
+    pub fn sweep(&mut self) {
+        self.dropped.retain(|id| {
+            let empty = matches!(self.tables.get(id), Some((_, 0)));
+            if empty {
+                self.tables.remove(id);
+            }
+            !empty
+        });
+    }
+}
