@@ -1,0 +1,33 @@
+//! The safety laws of lakepress, and random histories to try them on.
+//!
+//! [`Laws`] watches any trace. [`check_policy`] puts a policy under the laws and under every other
+//! property that the presets are tested for:
+//!
+//! ```
+//! use lakepress_core::Preset;
+//! use lakepress_core::policy::{BuiltIn, Candidate, Policy, Rank, Selection};
+//!
+//! #[derive(Clone)]
+//! struct MostVersionsFirst;
+//!
+//! impl Policy for MostVersionsFirst {
+//!     fn select(&self, candidate: &Candidate) -> Selection {
+//!         BuiltIn.select(candidate)
+//!     }
+//!     fn rank(&self, candidate: &Candidate, _at_ms: u64) -> Rank {
+//!         Rank::new([candidate.new_versions() as f64, 0.0, 0.0])
+//!     }
+//! }
+//!
+//! lakepress_testkit::check_policy(&MostVersionsFirst, &Preset::StarRocks35.into(), 20).unwrap();
+//! ```
+
+#![warn(missing_docs)]
+
+mod laws;
+#[cfg(feature = "proptest")]
+mod properties;
+
+pub use laws::{Law, Laws, Violation};
+#[cfg(feature = "proptest")]
+pub use properties::{Failure, Script, check_policy, check_script, scripts};

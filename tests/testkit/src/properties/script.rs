@@ -1,0 +1,170 @@
+//! The generators. Ids come from small ranges, so that events collide often.
+
+use lakepress_core::settings::Value;
+use lakepress_core::{
+    DbId, Event, Leftover, NodeId, PartitionId, Scores, SettingsData, TableId, Tablet, TabletId,
+    TxnId, Version,
+};
+use proptest::collection::vec;
+use proptest::option::weighted;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+pub const NODES: u64 = 3;
+const PARTITIONS: u64 = 8;
+
+/// A random history of a small cluster: loads, drops, changed settings, restarts, a clock that
+/// jumps both ways, and outcomes that fail, come late or come twice.
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub(super) steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Report(Event),
+    /// A load, at the partition's next version.
+    Load(PartitionId, Option<Scores>),
+    /// The next thing that can happen to one of the running jobs.
+    Advance(Index, Luck),
+    /// The next thing, to every job.
+    AdvanceAll(Luck),
+    /// An earlier event arrives again.
+    Repeat(Index),
+    /// The clock moves by this much, and the scheduler is polled.
+    Poll(i64),
+    /// A new scheduler takes over, with the running transactions as leftovers.
+    Restart,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Luck {
+    /// With the score that a publish reports.
+    Good(f64),
+    /// A send fails, or a publish overtakes the report of its commit.
+    Odd,
+    /// One tablet fails.
+    Partial,
+    Bad,
+}
+
+/// Random histories, which shrink to short ones.
+pub fn scripts() -> impl Strategy<Value = Script> {
+    let nodes = (1..=NODES).map(|id| Step::Report(Event::Node { node: NodeId(id), alive: true }));
+    let partitions = vec((tablets(), scores()), 2..=PARTITIONS as usize);
+    (partitions, vec(step(), 0..90)).prop_map(move |(partitions, later)| {
+        let created = partitions.into_iter().zip(1..).flat_map(|((tablets, scores), id)| {
+            [Step::Report(create(PartitionId(id), tablets)), Step::Load(PartitionId(id), scores)]
+        });
+        Script { steps: nodes.clone().chain(created).chain(later).collect() }
+    })
+}
+
+pub fn table_of(partition: PartitionId) -> TableId {
+    TableId(100 + partition.0 % 3)
+}
+
+pub fn create(partition: PartitionId, tablets: Vec<Tablet>) -> Event {
+    let table = table_of(partition);
+    let name = partition.0.is_multiple_of(2).then(|| format!("p{partition}"));
+    Event::Partition { partition, table, db: DbId(table.0 % 2), name, version: Version(1), tablets }
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    // Each delay of the presets, from both sides.
+    let ticks = [
+        0, 0, 1, 200, 200, 399, 400, 1_999, 2_000, 9_999, 10_000, 30_000, 60_000, 400_000, -1,
+        -5_000,
+    ];
+    prop_oneof![
+        30 => select(ticks.to_vec()).prop_map(Step::Poll),
+        16 => luck().prop_map(Step::AdvanceAll),
+        16 => (any::<Index>(), luck()).prop_map(|(job, luck)| Step::Advance(job, luck)),
+        12 => (partition(), scores()).prop_map(|(partition, scores)| Step::Load(partition, scores)),
+        8 => catalog_event().prop_map(Step::Report),
+        7 => setting().prop_map(|(key, value)| Step::Report(Event::Configure(SettingsData::default().with(key, value)))),
+        6 => other_event().prop_map(Step::Report),
+        5 => any::<Index>().prop_map(Step::Repeat),
+        1 => Just(Step::Restart),
+    ]
+}
+
+fn catalog_event() -> impl Strategy<Value = Event> {
+    prop_oneof![
+        4 => (node(), any::<bool>()).prop_map(|(node, alive)| Event::Node { node, alive }),
+        1 => node().prop_map(|node| Event::NodeDropped { node }),
+        3 => (partition(), tablets()).prop_map(|(partition, tablets)| create(partition, tablets)),
+        3 => (partition(), 0..4u64, weighted(0.8, node()))
+            .prop_map(|(partition, id, node)| Event::TabletMoved { partition, tablet: TabletId(id), node }),
+        3 => (partition(), any::<bool>()).prop_map(|(it, active)| Event::SchemaChange { table: table_of(it), active }),
+        3 => partition().prop_map(|partition| Event::PartitionDropped { partition }),
+        1 => partition().prop_map(|it| Event::TableDropped { table: table_of(it) }),
+        1 => (0..4u64).prop_map(|db| Event::DbDropped { db: DbId(db) }),
+    ]
+}
+
+fn other_event() -> impl Strategy<Value = Event> {
+    let txn = || (1..20u64).prop_map(TxnId);
+    let usually = || proptest::bool::weighted(0.8);
+    prop_oneof![
+        4 => (usually(), usually()).prop_map(|(leader, ready)| Event::Role { leader, ready }),
+        5 => partition().prop_map(|partition| Event::Manual { partition }),
+        1 => (900..903u64, partition()).prop_map(|(txn, it)| Event::Leftover(Leftover::new(TxnId(txn), table_of(it), it))),
+        2 => txn().prop_map(|txn| Event::TxnAborted { txn }),
+        1 => txn().prop_map(|txn| Event::Committed { txn }),
+        1 => txn().prop_map(|txn| Event::CommitFailed { txn, error: None }),
+        1 => (txn(), node()).prop_map(|(txn, node)| Event::TaskFailed { txn, node, error: None }),
+        2 => (txn(), partition(), 0..9u64, scores()).prop_map(|(txn, partition, version, scores)| {
+            Event::Published { txn, partition, version: Version(version), scores, at_ms: 0 }
+        }),
+    ]
+}
+
+fn setting() -> impl Strategy<Value = (&'static str, Value)> {
+    let choices: &[(&str, &[&str])] = &[
+        ("lake_compaction_max_tasks", &["-1", "0", "1", "2", "3", "5", "8"]),
+        ("lake_compaction_score_selector_min_score", &["5", "10", "25"]),
+        ("lake_compaction_selector", &["ScoreSelector", "SimpleSelector"]),
+        ("lake_compaction_sorter", &["ScoreSorter", "RandomSorter"]),
+        ("lake_compaction_simple_selector_min_versions", &["1"]),
+        ("lake_compaction_history_size", &["1", "3"]),
+        ("lake_min_compaction_interval_ms_on_success", &["0", "400"]),
+        ("lake_min_compaction_interval_ms_on_failure", &["0", "2000"]),
+        ("lake_compaction_allow_partial_success", &["true", "true", "false"]),
+        ("lake_compaction_disable_ids", &["", "1;2", "100"]),
+        ("slots_per_node", &["1"]),
+        ("restart_gate", &["cluster", "table", "partition"]),
+    ];
+    let pairs = choices
+        .iter()
+        .flat_map(|(key, values)| values.iter().map(|value| (*key, Value::from(*value))));
+    select(pairs.collect::<Vec<_>>())
+}
+
+fn luck() -> impl Strategy<Value = Luck> {
+    prop_oneof![10 => score().prop_map(Luck::Good), 1 => Just(Luck::Odd), 1 => Just(Luck::Partial), 1 => Just(Luck::Bad)]
+}
+
+fn tablets() -> impl Strategy<Value = Vec<Tablet>> {
+    let nodes = prop_oneof![20 => vec(weighted(0.97, node()), 1..5), 1 => Just(Vec::new())];
+    // Falling ids, since catalog order need not be sorted.
+    nodes.prop_map(|nodes| {
+        (0..4).rev().zip(nodes).map(|(id, node)| Tablet::new(TabletId(id), node)).collect()
+    })
+}
+
+fn scores() -> impl Strategy<Value = Option<Scores>> {
+    weighted(0.95, vec(score(), 1..4).prop_map(|scores| Scores::of_tablets(&scores)))
+}
+
+fn score() -> impl Strategy<Value = f64> {
+    select(vec![0.0, 4.0, 9.75, 10.0, 10.0, 20.0, 20.0, 384.0])
+}
+
+fn partition() -> impl Strategy<Value = PartitionId> {
+    (1..=PARTITIONS).prop_map(PartitionId)
+}
+
+fn node() -> impl Strategy<Value = NodeId> {
+    (1..=NODES).prop_map(NodeId)
+}
