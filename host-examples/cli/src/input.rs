@@ -1,0 +1,66 @@
+//! Users' files, and standard input as `-`.
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use lakepress_core::{Snapshot, json};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+/// The most that is read at once: a whole document, or one line of a trace.
+const MAX_BYTES: u64 = 2 << 30;
+
+/// How messages name the input.
+pub fn name(path: &Path) -> String {
+    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// The whole input, decoded to UTF-8 if it has a byte-order mark.
+pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let mut bytes = Vec::new();
+        within_limit(if is_stdin(path) { 0 } else { path.metadata()?.len() })?;
+        within_limit(open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
+        anyhow::Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", name(path)))
+}
+
+/// Calls `each` with every line that is not blank and its number, holding one at a time.
+pub fn lines(path: &Path, mut each: impl FnMut(&[u8], u64) -> Result<()>) -> Result<()> {
+    let unreadable = || format!("cannot read {}", name(path));
+    let mut reader = open(path).with_context(unreadable)?;
+    let mut line = Vec::new();
+    for number in 1.. {
+        line.clear();
+        let length = reader.by_ref().take(MAX_BYTES + 1).read_until(b'\n', &mut line);
+        within_limit(length.with_context(unreadable)? as u64).with_context(unreadable)?;
+        match line.trim_ascii_end() {
+            _ if line.is_empty() => break,
+            [] => {}
+            text => each(text, number)?,
+        }
+    }
+    Ok(())
+}
+
+pub fn snapshot(path: &Path) -> Result<Snapshot> {
+    json::snapshot(bytes(path)?).with_context(|| name(path))
+}
+
+fn open(path: &Path) -> io::Result<impl BufRead> {
+    let source: Box<dyn Read> =
+        if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    Ok(BufReader::new(
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
+    ))
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn within_limit(length: u64) -> Result<()> {
+    ensure!(length <= MAX_BYTES, "it exceeds the limit of {} GiB", MAX_BYTES >> 30);
+    Ok(())
+}

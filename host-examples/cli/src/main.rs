@@ -1,0 +1,68 @@
+//! The `lakepress` command. Each subcommand is one module with its arguments and a `run`.
+
+mod config;
+mod decide;
+mod explain;
+mod input;
+mod output;
+mod policy;
+mod replay;
+mod schema;
+
+use clap::{Parser, Subcommand};
+use output::Output;
+use std::io;
+use std::process::ExitCode;
+
+/// Decides when, where and in what order a lakehouse compacts, and says why.
+#[derive(Parser)]
+#[command(name = "lakepress", version)]
+struct Arguments {
+    /// Print JSON for programs instead of tables
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Decide one cycle for a snapshot
+    Decide(decide::Arguments),
+    /// Say why each partition, or one, is or is not compacted
+    Explain(explain::Arguments),
+    /// Verify a trace, or show where another policy would differ
+    Replay(replay::Arguments),
+    /// Show the settings in force and where each came from
+    Config(config::Arguments),
+    /// Print the JSON Schema of a document
+    Schema(schema::Arguments),
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let mut out = Output::new(arguments.json);
+    let result = match arguments.command {
+        Command::Decide(it) => decide::run(&it, &mut out),
+        Command::Explain(it) => explain::run(&it, &mut out),
+        Command::Replay(it) => replay::run(&it, &mut out),
+        Command::Config(it) => config::run(&it, &mut out),
+        Command::Schema(it) => schema::run(&it, &mut out),
+    };
+    let flushed = out.flush();
+    match result.and(flushed) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants, as with `| head`.
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {}", output::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}

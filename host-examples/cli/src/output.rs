@@ -1,0 +1,92 @@
+//! Standard output: tables for people, or JSON for programs.
+
+use anyhow::Result;
+use comfy_table::{Table, presets};
+use lakepress_core::PartitionId;
+use serde::Serialize;
+use std::fmt::Display;
+use std::io::{self, BufWriter, Stdout, Write};
+
+/// Items of a list that a table shows before it only counts the rest.
+const ITEMS_SHOWN: usize = 8;
+
+pub struct Output {
+    /// Whether `--json` was given.
+    pub wants_json: bool,
+    stdout: BufWriter<Stdout>,
+}
+
+impl Output {
+    pub fn new(wants_json: bool) -> Self {
+        Self { wants_json, stdout: BufWriter::new(io::stdout()) }
+    }
+
+    pub fn json(&mut self, document: &impl Serialize) -> Result<()> {
+        serde_json::to_writer_pretty(&mut self.stdout, document).map_err(io::Error::from)?;
+        self.line("")
+    }
+
+    /// One line, in which users' text stays text.
+    pub fn line(&mut self, text: impl Display) -> Result<()> {
+        Ok(writeln!(self.stdout, "{}", printable(&text.to_string()))?)
+    }
+
+    /// A blank line, a title if there is one, and the table. With no rows it prints nothing.
+    pub fn table<const N: usize>(
+        &mut self,
+        title: &str,
+        header: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Result<()> {
+        let mut table = Table::new();
+        table.load_style(presets::NOTHING).set_header(header.map(str::to_uppercase));
+        table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
+        if table.is_empty() {
+            return Ok(());
+        }
+        self.line("")?;
+        if !title.is_empty() {
+            self.line(title)?;
+        }
+        table.lines().try_for_each(|line| self.line(format_args!(" {}", line.trim_end())))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.stdout.flush()?)
+    }
+}
+
+/// Escapes what would move a terminal's cursor, change its colours or reverse its text.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control()
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+pub fn partition(id: PartitionId, name: Option<&str>) -> String {
+    name.map_or_else(|| id.to_string(), |name| format!("{id} {name}"))
+}
+
+/// `1, 2, 3`; a long list ends in a count, and an empty one is a dash.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(ITEMS_SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        _ if shown.is_empty() => "-".into(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// At most two decimals.
+pub fn score(score: f64) -> String {
+    format!("{score:.2}").trim_end_matches('0').trim_end_matches('.').into()
+}
