@@ -1,0 +1,50 @@
+//! A frontend's `fe.conf`, which is a Java properties file.
+
+use crate::Error;
+use crate::config::Config;
+use lakepress_core::SettingsData;
+
+/// The compaction settings of an `fe.conf`, checked and under their proper names. Every other line
+/// is passed over and reaches neither the result nor an error.
+///
+/// ```
+/// let text = "aws_s3_secret_key = hidden\nlake_compaction_max_tasks = 24\n";
+/// let expected = lakepress_core::SettingsData::default().with("lake_compaction_max_tasks", 24);
+/// assert_eq!(lakepress_starrocks::fe_conf::parse(text)?, expected);
+/// # Ok::<(), lakepress_starrocks::Error>(())
+/// ```
+pub fn parse(text: &str) -> Result<SettingsData, Error> {
+    read(text).map(|config| config.to_data())
+}
+
+pub(crate) fn read(text: &str) -> Result<Config, Error> {
+    let mut config = Config::default();
+    let text = text.trim_start_matches('\u{feff}');
+    let mut lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim_start).zip(1..);
+    while let Some((line, number)) = lines.next() {
+        if line.is_empty() || line.starts_with(['#', '!']) {
+            continue;
+        }
+        let mut property = String::from(line);
+        let mut last = line;
+        while continues(last) {
+            property.pop();
+            last = lines.next().map_or("", |(next, _)| next);
+            property.push_str(last);
+        }
+        let (key, value) = split(&property);
+        config.offer(key, value, number)?;
+    }
+    Ok(config)
+}
+
+fn continues(line: &str) -> bool {
+    line.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1
+}
+
+fn split(property: &str) -> (&str, &str) {
+    let key_end = property.find(['=', ':', ' ', '\t']).unwrap_or(property.len());
+    let (key, rest) = property.split_at(key_end);
+    let rest = rest.trim_start();
+    (key, rest.strip_prefix(['=', ':']).unwrap_or(rest).trim())
+}

@@ -1,0 +1,67 @@
+//! `fe.conf` and `ADMIN SET FRONTEND CONFIG`.
+
+use lakepress_core::SettingsData;
+use lakepress_starrocks::{admin_set, fe_conf};
+
+fn max_tasks(limit: i64) -> SettingsData {
+    SettingsData::default().with("lake_compaction_max_tasks", limit)
+}
+
+#[test]
+fn fe_conf_is_read_as_java_reads_it() {
+    for text in [
+        "lake_compaction_max_tasks=24",
+        "\u{feff}lake_compaction_max_tasks : 24 \r\n",
+        "secret = x\r  lake_compaction_max_tasks 24\r",
+        "lake_compaction_max_tasks = 8\n# a comment \\\nlake_compaction_max_tasks = 2\\\n  4",
+        "lake_compaction_max_tasks = 24\nJAVA_OPTS = -Xmx8g \\\n lake_compaction_max_tasks = 1",
+        "lake_compaction_max_tasks = 24\n! lake_compaction_max_tasks = 1\nlake_compaction_new = 1",
+    ] {
+        assert_eq!(fe_conf::parse(text), Ok(max_tasks(24)), "{text:?}");
+    }
+}
+
+#[test]
+fn an_old_name_gives_the_new_one() {
+    let expected = SettingsData::default().with("lake_compaction_disable_ids", "3;7");
+    assert_eq!(fe_conf::parse("lake_compaction_disable_tables = 7;3"), Ok(expected));
+}
+
+#[test]
+fn a_bad_value_is_placed_but_not_repeated() {
+    let error = fe_conf::parse("a = b\nlake_compaction_max_tasks = \\\nsecret = DO-NOT-ECHO");
+    assert_eq!(
+        error.unwrap_err().to_string(),
+        "line 2: lake_compaction_max_tasks: expected a whole number from -2147483648 to 2147483647"
+    );
+}
+
+#[test]
+fn admin_set_takes_any_case_quotes_and_comments() {
+    for sql in [
+        r#"ADMIN SET FRONTEND CONFIG ("lake_compaction_max_tasks" = "64")"#,
+        "-- more\nadmin set /* all */ frontend\nconfig('lake_compaction_max_tasks'='64');\n",
+        "ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' = '1');
+         ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' = '64');",
+    ] {
+        assert_eq!(admin_set::parse(sql), Ok(max_tasks(64)), "{sql}");
+    }
+}
+
+#[test]
+fn admin_set_names_the_line_and_cause_and_nothing_else() {
+    for (sql, line, cause) in [
+        ("", 1, "expected `ADMIN`"),
+        ("ADMINSET", 1, "expected `ADMIN`"),
+        ("ADMIN SET FRONTEND CONFIG\n('DO-NOT-ECHO' = 'DO-NOT-ECHO')", 2, "only compaction"),
+        ("ADMIN SET FRONTEND CONFIG ('lake_compaction_max_task' = '1')", 1, "did you mean"),
+        ("ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' = 'DO-NOT-ECHO')", 1, "number"),
+        ("ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' =\n\n8)", 3, "value in quotes"),
+        ("ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' = '8", 1, "closing quote"),
+        ("ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' = '8') DO-NOT-ECHO", 1, "`;`"),
+    ] {
+        let error = admin_set::parse(sql).unwrap_err();
+        assert_eq!(error.line, Some(line), "{sql}");
+        assert!(error.message.contains(cause) && !error.message.contains("ECHO"), "{error}");
+    }
+}
