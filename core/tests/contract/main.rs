@@ -1,0 +1,13 @@
+//! What the contract promises beyond the recorded vectors, one behaviour a test.
+
+mod catalog;
+mod clock;
+mod driver;
+mod explanations;
+mod jobs;
+mod restart;
+mod selection;
+mod settings;
+mod slowdown;
+mod support;
+mod validation;
