@@ -7,7 +7,9 @@ mod input;
 mod output;
 mod policy;
 mod replay;
+mod scenario;
 mod schema;
+mod simulate;
 
 use clap::{Parser, Subcommand};
 use output::Output;
@@ -33,6 +35,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Verify a trace, or show where another policy would differ
     Replay(replay::Arguments),
+    /// Run a simulated cluster under one policy
+    Simulate(simulate::Arguments),
     /// Show the settings in force and where each came from
     Config(config::Arguments),
     /// Print the JSON Schema of a document
@@ -46,6 +50,7 @@ fn main() -> ExitCode {
         Command::Decide(it) => decide::run(&it, &mut out),
         Command::Explain(it) => explain::run(&it, &mut out),
         Command::Replay(it) => replay::run(&it, &mut out),
+        Command::Simulate(it) => simulate::run(&it, &mut out),
         Command::Config(it) => config::run(&it, &mut out),
         Command::Schema(it) => schema::run(&it, &mut out),
     };

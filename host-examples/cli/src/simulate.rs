@@ -1,0 +1,132 @@
+//! `lakepress simulate`.
+
+use crate::output::{self, Output};
+use crate::policy::PolicyFlags;
+use crate::{input, scenario};
+use anyhow::{Context, Result};
+use lakepress_core::Settings;
+use lakepress_core::explain::Span;
+use lakepress_core::trace::Line;
+use lakepress_simulator::{Assumptions, Metrics, Simulation};
+use serde_json::json;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A TOML file, or steady, hot-and-cold, skewed-tablets, wide-and-narrow, backlog,
+    /// failing-partitions or sick-nodes
+    #[arg(required_unless_present = "from", conflicts_with = "from")]
+    scenario: Option<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyFlags,
+    /// Use this seed instead of the scenario's
+    #[arg(long)]
+    seed: Option<u64>,
+    /// Run for this many simulated seconds [default: the scenario's, or 3600]
+    #[arg(long, value_name = "SECONDS")]
+    duration: Option<f64>,
+    /// Write every event and poll to a file, for `lakepress replay`
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Check the safety laws at every poll
+    #[arg(long)]
+    check_laws: bool,
+    /// Start from a snapshot instead of a scenario
+    #[arg(long, value_name = "SNAPSHOT")]
+    from: Option<PathBuf>,
+    /// With --from: assume a load into each partition this often [default: no loads]
+    #[arg(long, value_name = "SECONDS", conflicts_with = "scenario")]
+    load_every: Option<f64>,
+    /// With --from: assume segments of this size [default: 1]
+    #[arg(long, value_name = "MB", conflicts_with = "scenario")]
+    segment_mb: Option<f64>,
+}
+
+struct Subject {
+    simulation: Simulation,
+    name: String,
+    seed: u64,
+    assumed: Option<Assumptions>,
+}
+
+pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
+    let Subject { mut simulation, name, seed, assumed } = subject(arguments)?;
+    if arguments.check_laws {
+        simulation = simulation.checking_laws();
+    }
+    let settings = simulation.scheduler().settings().clone();
+    let duration = Span(simulation.duration_ms());
+    let metrics = match &arguments.trace {
+        Some(path) => run_traced(simulation.tracing(), path)?,
+        None => simulation.run()?,
+    };
+    if out.wants_json {
+        return out.json(&json!({
+            "scenario": name,
+            "seed": seed,
+            "settings": settings.to_data(),
+            "assumptions": assumed,
+            "metrics": metrics,
+        }));
+    }
+    out.line(format_args!("{name} under {} for {duration}, seed {seed}", settings.preset()))?;
+    out.table("", ["metric", "value"], rows(&metrics))?;
+    out.line("")?;
+    assumed.map_or(Ok(()), |assumed| out.line(assumed))?;
+    out.line(scenario::CAVEAT)
+}
+
+fn subject(arguments: &Arguments) -> Result<Subject> {
+    if let Some(path) = &arguments.from {
+        let mut assumed = Assumptions::default();
+        assumed.seed = arguments.seed.unwrap_or(assumed.seed);
+        assumed.duration_s = arguments.duration.unwrap_or(assumed.duration_s);
+        assumed.segment_mb = arguments.segment_mb.unwrap_or(assumed.segment_mb);
+        assumed.load_interval_s = arguments.load_every;
+        let simulation = Simulation::from_snapshot(&arguments.policy.snapshot(path)?, &assumed)?;
+        let (name, seed) = (input::name(path), assumed.seed);
+        return Ok(Subject { simulation, name, seed, assumed: Some(assumed) });
+    }
+    let settings = arguments.policy.layers()?.over(&Settings::default())?;
+    let mut scenario = scenario::read(arguments.scenario.as_ref().context("name a scenario")?)?;
+    scenario.seed = arguments.seed.unwrap_or(scenario.seed);
+    scenario.duration_s = arguments.duration.unwrap_or(scenario.duration_s);
+    let simulation = Simulation::new(&scenario, settings)?;
+    Ok(Subject { simulation, name: scenario.name, seed: scenario.seed, assumed: None })
+}
+
+/// Writes as it goes, and keeps the trace of a run that breaks.
+fn run_traced(mut simulation: Simulation, path: &Path) -> Result<Metrics> {
+    let unwritable = || format!("cannot write {}", path.display());
+    let mut file = BufWriter::new(File::create(path).with_context(unwritable)?);
+    loop {
+        let ran = simulation.run_until(simulation.now_ms() + 1);
+        write_lines(&mut file, &simulation.take_trace()).with_context(unwritable)?;
+        if ran.is_err() || simulation.is_over() {
+            file.flush().with_context(unwritable)?;
+            return Ok(ran.map(|()| simulation.metrics())?);
+        }
+    }
+}
+
+pub fn write_lines(file: &mut impl Write, lines: &[Line]) -> std::io::Result<()> {
+    lines.iter().try_for_each(|line| writeln!(file, "{}", lakepress_core::json::to_string(line)))
+}
+
+fn rows(it: &Metrics) -> impl Iterator<Item = [String; 2]> {
+    [
+        ("mean score", output::score(it.mean_score)),
+        ("p99 score", it.p99_score.to_string()),
+        ("peak score", it.peak_score.to_string()),
+        ("time above score 100", format!("{:.0} partition-seconds", it.slowdown_seconds)),
+        ("longest wait", Span((it.longest_wait_seconds * 1_000.0) as u64).to_string()),
+        ("rewritten", scenario::bytes(it.bytes_rewritten as f64)),
+        ("wasted", scenario::bytes(it.bytes_wasted as f64)),
+        ("utilization", format!("{:.1}%", it.utilization * 100.0)),
+        ("jobs", format!("{} started, {} failed", it.jobs_started, it.jobs_failed)),
+    ]
+    .into_iter()
+    .map(|(name, value)| [name.into(), value])
+}

@@ -1,0 +1,31 @@
+//! Random numbers that are looked up, not drawn in turn, so that every policy meets the same loads.
+
+/// What a number is for. The first four are fixed by the reference results.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Placement = 1,
+    InitialScore,
+    Load,
+    FailingJob,
+    FailingSend,
+    LostReply,
+    LateReply,
+    RepeatedReply,
+    RefusedBegin,
+    FailingCommit,
+    Burst,
+}
+
+/// A number in [0, 1).
+pub fn uniform(seed: u64, purpose: Purpose, subject: u64, turn: u64) -> f64 {
+    let bits = [purpose as u64, subject, turn].iter().fold(mix(seed), |bits, key| mix(bits ^ key));
+    (bits >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// The first output of SplitMix64 seeded with `seed`.
+fn mix(seed: u64) -> u64 {
+    let mut bits = seed.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    bits ^ (bits >> 31)
+}

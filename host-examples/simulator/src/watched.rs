@@ -1,0 +1,100 @@
+//! The scheduler, with all that passes through it recorded and checked on request.
+
+use lakepress_core::driver::Engine;
+use lakepress_core::trace::Line;
+use lakepress_core::{Decisions, Error, Event, Scheduler, Snapshot};
+use lakepress_testkit::{Laws, Violation};
+use std::fmt;
+
+/// Why a run cannot go on. Either is a bug in lakepress, never a fault of the scenario.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Broken {
+    /// A safety law was broken. Only runs that check the laws find this.
+    Law(Violation),
+    /// The scheduler refused one of the simulator's events.
+    Refused(Error),
+}
+
+#[derive(Clone, Debug)]
+pub struct Watched {
+    pub scheduler: Scheduler,
+    pub trace: Option<Vec<Line>>,
+    pub laws: Option<Laws>,
+    /// The polls of the present cycle, if someone will ask for them.
+    pub polls: Option<Vec<Decisions>>,
+    /// A bug planted to show that the checks find it.
+    #[cfg(test)]
+    pub bug: Option<fn(&mut Decisions, &Snapshot)>,
+}
+
+impl Watched {
+    pub fn new(snapshot: Snapshot) -> Self {
+        Self {
+            scheduler: Scheduler::restore(snapshot),
+            trace: None,
+            laws: None,
+            polls: None,
+            #[cfg(test)]
+            bug: None,
+        }
+    }
+
+    pub fn restart(&mut self, snapshot: Snapshot) -> Result<(), Broken> {
+        self.scheduler = Scheduler::restore(snapshot);
+        self.note(Self::opening)
+    }
+
+    /// The line that a trace starts with.
+    pub fn opening(&self) -> Line {
+        Line::Snapshot(self.scheduler.snapshot().to_data().into())
+    }
+
+    fn note(&mut self, line: impl FnOnce(&Self) -> Line) -> Result<(), Broken> {
+        if self.trace.is_none() && self.laws.is_none() {
+            return Ok(());
+        }
+        let line = line(self);
+        let checked = self.laws.as_mut().map_or(Ok(()), |laws| laws.observe(&line));
+        if let Some(trace) = &mut self.trace {
+            trace.push(line);
+        }
+        checked.map_err(Broken::Law)
+    }
+}
+
+impl Engine for Watched {
+    type Error = Broken;
+
+    fn apply_all(&mut self, events: &[Event]) -> Result<(), Broken> {
+        self.scheduler.apply_all(events).map_err(Broken::Refused)?;
+        events.iter().try_for_each(|event| self.note(|_| Line::Event(event.clone())))
+    }
+
+    fn poll(&mut self, now_ms: u64) -> Result<Decisions, Broken> {
+        #[cfg(test)]
+        let planted = self.bug.map(|bug| (bug, self.scheduler.snapshot().at(now_ms)));
+        let decisions = self.scheduler.poll(now_ms);
+        #[cfg(test)]
+        let decisions = planted.iter().fold(decisions, |mut decisions, (bug, before)| {
+            bug(&mut decisions, before);
+            decisions
+        });
+        if let Some(polls) = &mut self.polls {
+            polls.push(decisions.clone());
+        }
+        self.note(|_| Line::Poll(decisions.clone().into()))?;
+        Ok(decisions)
+    }
+}
+
+impl fmt::Display for Broken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Law(violation) => violation.fmt(f),
+            Self::Refused(error) => write!(f, "the scheduler refused an event: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for Broken {}
