@@ -105,6 +105,7 @@ pub enum Event {
         /// Its new scores. If absent, it has none now.
         scores: Option<Scores>,
         /// When it became visible.
+        #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::id::whole"))]
         at_ms: u64,
     },
     /// An operator asked for a compaction. Ignored unless `manual_requests` is on.
@@ -189,6 +190,7 @@ pub enum Event {
         /// Its new scores. If absent, it has none now.
         scores: Option<Scores>,
         /// When it became visible.
+        #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::id::whole"))]
         at_ms: u64,
     },
     /// Someone else aborted a transaction, or it timed out. This ends a leftover; a running job

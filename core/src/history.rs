@@ -23,12 +23,13 @@ pub struct Record {
     /// Its transaction.
     pub txn: TxnId,
     /// When it was started.
-    #[cfg_attr(feature = "serde", serde(default))]
+    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]
     pub started_ms: u64,
     /// When its commit was decided, if that commit succeeded.
     #[cfg_attr(feature = "serde", serde(default))]
     pub committed_ms: Option<u64>,
     /// The poll that ended it.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::id::whole"))]
     pub finished_ms: u64,
     /// `succeeded`, or the kind of failure.
     pub reason: Reason,

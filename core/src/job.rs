@@ -23,7 +23,7 @@ pub struct Job {
     #[cfg_attr(feature = "serde", serde(default))]
     pub state: JobState,
     /// When it was started.
-    #[cfg_attr(feature = "serde", serde(default))]
+    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]
     pub started_ms: u64,
     /// When its commit was decided.
     #[cfg_attr(feature = "serde", serde(default))]

@@ -22,6 +22,7 @@ pub struct SnapshotData {
     /// The version of this format.
     pub format: Format,
     /// The time of the cycle.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::id::whole"))]
     pub now_ms: u64,
     /// Whether this scheduler is the leader.
     pub leader: bool,
@@ -153,13 +154,13 @@ pub struct Partition {
     #[cfg_attr(feature = "serde", serde(default))]
     pub tablets: Vec<Tablet>,
     /// Its deadline: no job starts before this time.
-    #[cfg_attr(feature = "serde", serde(default))]
+    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]
     pub not_before_ms: u64,
     /// The version that its last compaction made.
     #[cfg_attr(feature = "serde", serde(default))]
     pub compacted_version: Version,
     /// When that version became visible.
-    #[cfg_attr(feature = "serde", serde(default))]
+    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]
     pub compacted_ms: u64,
     /// The success delay is multiplied by this. It doubles when a compaction achieves nothing.
     #[cfg_attr(feature = "serde", serde(default = "defaults::one"))]

@@ -177,3 +177,14 @@ fn scores_may_be_a_number_a_list_or_a_summary() {
     assert_eq!(read("[]"), [0.0; 3]);
     assert_eq!(read(r#"{"max": 9, "avg": 2}"#), [2.0, 2.0, 9.0]);
 }
+
+#[test]
+fn whole_numbers_may_have_a_point_or_quotes() {
+    let spelt = |number: &dyn Fn(u64) -> Value| {
+        let partition = json!({"id": number(7), "not_before_ms": number(900)});
+        snapshot(json!({"format": number(1), "now_ms": number(500), "partitions": [partition]}))
+    };
+    assert_eq!(spelt(&|n| json!(n as f64)), spelt(&|n| json!(n)));
+    assert_eq!(spelt(&|n| json!(n.to_string())), spelt(&|n| json!(n)));
+    assert!(json::snapshot(r#"{"now_ms": 0.5}"#).unwrap_err().message.contains("milliseconds"));
+}

@@ -28,7 +28,7 @@ fn broken_json_is_refused_with_the_place_and_the_cause() {
         ),
         (
             "{\n\"now_ms\": \"soon\"}".into(),
-            "line 2, column 16: now_ms: invalid type: string \"soon\"",
+            "line 2, column 16: now_ms: invalid value: string \"soon\"",
         ),
         ("null".into(), "invalid type: null, expected a snapshot"),
     ];
