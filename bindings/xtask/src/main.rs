@@ -1,10 +1,16 @@
 //! `cargo xtask`: each task first sets up what it needs.
 
+mod component;
+#[allow(dead_code)]
+mod node;
 mod rust;
+mod tools;
+#[allow(dead_code)]
+mod wasm;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use xshell::Shell;
 
 #[derive(Parser)]
@@ -15,6 +21,25 @@ enum Task {
         #[arg(value_enum)]
         parts: Vec<Part>,
     },
+    /// Build everything that is released into dist/, or only some of it
+    Dist {
+        #[arg(value_enum)]
+        products: Vec<Product>,
+    },
+    /// Build a policy of your own as a component, and print its path
+    Component {
+        /// The folder of a crate that calls `lakepress_component::export!`
+        folder: PathBuf,
+        /// Where to write the component
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Product {
+    /// lakepress.component.wasm and its WIT
+    Component,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -32,7 +57,20 @@ fn main() -> Result<()> {
         Task::Test { parts } => {
             test(&shell, if parts.is_empty() { Part::value_variants() } else { &parts })
         }
+        Task::Dist { products } => {
+            dist(&shell, if products.is_empty() { Product::value_variants() } else { &products })
+        }
+        Task::Component { folder, output } => {
+            println!("{}", component::policy(&shell, &folder, output.as_deref())?.display());
+            Ok(())
+        }
     }
+}
+
+fn dist(shell: &Shell, products: &[Product]) -> Result<()> {
+    products.iter().try_for_each(|product| match product {
+        Product::Component => component::dist(shell).map(drop),
+    })
 }
 
 fn test(shell: &Shell, parts: &[Part]) -> Result<()> {

@@ -1,0 +1,44 @@
+//! Building components: the one that is released, and those with other policies.
+
+use crate::wasm;
+use anyhow::{Context, Result, ensure};
+use std::path::{Path, PathBuf};
+use std::{fs, process};
+use wit_component::ComponentEncoder;
+use xshell::Shell;
+
+/// Builds `dist/lakepress.component.wasm`, and gives its path.
+pub fn dist(shell: &Shell) -> Result<PathBuf> {
+    let selection = ["--locked", "-p", "lakepress-component", "--example", "built_in"];
+    let component = encode(&wasm::build(shell, &selection)?)?;
+    shell.create_dir("dist")?;
+    shell.copy_file("bindings/component/wit/lakepress.wit", "dist")?;
+    write(&shell.current_dir().join("dist/lakepress.component.wasm"), &component)
+}
+
+/// Builds the policy crate in `folder`, to `output` or else beside the module that cargo makes.
+pub fn policy(shell: &Shell, folder: &Path, output: Option<&Path>) -> Result<PathBuf> {
+    let manifest = std::path::absolute(folder.join("Cargo.toml"))?;
+    ensure!(manifest.exists(), "{} holds no Cargo.toml", folder.display());
+    let module = wasm::build(shell, &["--manifest-path", &manifest.to_string_lossy()])?;
+    write(output.unwrap_or(&module.with_extension("component.wasm")), &encode(&module)?)
+}
+
+fn encode(module: &Path) -> Result<Vec<u8>> {
+    let module = fs::read(module)?;
+    let (_, contract) = wit_component::metadata::decode(&module)?;
+    ensure!(
+        !contract.resolve.worlds[contract.world].exports.is_empty(),
+        "the crate exports nothing: call `lakepress_component::export!(YourPolicy)` in it"
+    );
+    ComponentEncoder::default().validate(true).module(&module)?.encode()
+}
+
+/// Renames into place, so that a host that watches the file never reads half of it.
+fn write(path: &Path, component: &[u8]) -> Result<PathBuf> {
+    let partial = path.with_extension(format!("{}.partial", process::id()));
+    let written = fs::write(&partial, component).and_then(|()| fs::rename(&partial, path));
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+    eprintln!("{}: {} bytes", path.display(), component.len());
+    Ok(path.into())
+}

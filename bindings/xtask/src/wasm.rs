@@ -1,0 +1,71 @@
+//! Building crates for WebAssembly.
+
+use crate::tools;
+use anyhow::{Context, Result};
+use serde_json::Value;
+use std::env;
+use std::path::{Path, PathBuf};
+use wasm_bindgen_cli_support::Bindgen;
+use xshell::{Cmd, Shell, cmd};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+/// For machines whose own Rust cannot get the target.
+const CONDA_RUST: &str = "1.96.0";
+
+/// Builds the `cdylib` that `selection` names, such as `["-p", "lakepress-js"]`, and gives its file.
+pub fn build(shell: &Shell, selection: &[&str]) -> Result<PathBuf> {
+    let build = cargo(shell)?.args(["build", "--release", "--target", TARGET]).args(selection);
+    let messages = build.arg("--message-format=json-render-diagnostics").read()?;
+    let module = messages.lines().rev().find_map(|line| {
+        let message: Value = serde_json::from_str(line).ok()?;
+        let mut files = message["filenames"].as_array()?.iter().filter_map(Value::as_str);
+        files.find(|file| file.ends_with(".wasm")).map(PathBuf::from)
+    });
+    module.context("no .wasm file was built: add `crate-type = [\"cdylib\"]` under [lib]")
+}
+
+/// Writes a wasm-bindgen module to `folder` as `NAME.js`, `NAME.d.ts` and `NAME_bg.wasm`, for
+/// browsers and workers.
+pub fn bind(module: &Path, folder: &Path, name: &str) -> Result<()> {
+    let mut bindgen = Bindgen::new();
+    bindgen.input_path(module).out_name(name).web(true)?.typescript(true);
+    bindgen.omit_default_module_path(false).remove_name_section(true);
+    bindgen.remove_producers_section(true).generate(folder)
+}
+
+/// A cargo that has the target, set to build small and fast modules.
+fn cargo(shell: &Shell) -> Result<Cmd<'_>> {
+    let cargo = match toolchain(shell)? {
+        None => cmd!(shell, "cargo"),
+        Some(programs) => {
+            let path = env::var_os("PATH").unwrap_or_default();
+            let path = [programs.clone()].into_iter().chain(env::split_paths(&path));
+            shell.cmd(programs.join("cargo")).env("PATH", env::join_paths(path)?)
+        }
+    };
+    // A folder of its own, or two toolchains would rebuild each other's work. The profile is set
+    // here so that it also holds for a policy outside this workspace.
+    let folder = shell.current_dir().join("target/wasm");
+    Ok(cargo.env("CARGO_TARGET_DIR", &folder).env("CARGO_BUILD_BUILD_DIR", &folder).envs([
+        ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "s"),
+        ("CARGO_PROFILE_RELEASE_LTO", "true"),
+        ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1"),
+        ("CARGO_PROFILE_RELEASE_PANIC", "abort"),
+        ("CARGO_PROFILE_RELEASE_STRIP", "symbols"),
+    ]))
+}
+
+/// The folder of another Rust's programs, if the user's own cannot build for the target.
+fn toolchain(shell: &Shell) -> Result<Option<PathBuf>> {
+    let libraries = cmd!(shell, "rustc --print target-libdir --target {TARGET}").read()?;
+    if Path::new(&libraries).exists() {
+        return Ok(None);
+    }
+    let name = format!("rust-{CONDA_RUST}");
+    if !tools::has_conda(&name) && cmd!(shell, "rustup target add {TARGET}").run().is_ok() {
+        return Ok(None);
+    }
+    let packages = [&*format!("rust={CONDA_RUST}"), &format!("rust-std-{TARGET}={CONDA_RUST}")];
+    let programs = tools::conda(shell, &name, &packages);
+    programs.map(Some).with_context(|| format!("neither rustup nor micromamba installed {TARGET}"))
+}

@@ -1,0 +1,60 @@
+//! The last good state, kept outside the sandbox: a snapshot, and the calls that succeeded since.
+//! A component has no clock and no randomness, so the same calls lead to the same state.
+
+use crate::wit;
+
+/// A journal is kept up to this many times its snapshot's size, so that snapshots are rare, and
+/// their cost per call does not grow with the cluster.
+const SNAPSHOTS_WORTH: usize = 4;
+const MIN_BYTES: usize = 1 << 18;
+
+pub enum Call {
+    Apply(Vec<wit::Event>),
+    ApplyJson(String),
+    Poll(u64),
+}
+
+pub struct Journal {
+    pub snapshot: String,
+    calls: Vec<Call>,
+    call_bytes: usize,
+}
+
+impl Journal {
+    pub fn new(snapshot: String) -> Self {
+        Self { snapshot, calls: Vec::new(), call_bytes: 0 }
+    }
+
+    pub fn push(&mut self, call: Call) {
+        self.call_bytes += size_of::<Call>()
+            + match &call {
+                Call::Apply(events) => events.iter().map(event_bytes).sum(),
+                Call::ApplyJson(events) => events.len(),
+                Call::Poll(_) => 0,
+            };
+        self.calls.push(call);
+    }
+
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.snapshot.len() + self.call_bytes
+    }
+
+    pub fn wants_snapshot(&self) -> bool {
+        self.call_bytes > (self.snapshot.len() * SNAPSHOTS_WORTH).max(MIN_BYTES)
+    }
+}
+
+/// Roughly: only what can be large is counted.
+fn event_bytes(event: &wit::Event) -> usize {
+    size_of::<wit::Event>()
+        + match event {
+            wit::Event::Partition(it) => size_of_val(it.tablets.as_slice()),
+            wit::Event::TaskReplied(it) => size_of_val(it.failed_tablets.as_slice()),
+            wit::Event::Configure(text) | wit::Event::Document(text) => text.len(),
+            _ => 0,
+        }
+}

@@ -1,0 +1,140 @@
+//! A host loop on real timers.
+
+use crate::{Component, Error, Scheduler};
+use lakepress_core::driver::{Engine, Host, run_cycle};
+use lakepress_core::{Decisions, Event};
+use std::collections::VecDeque;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// How long a component that failed is left alone.
+const RETRY_MS: u64 = 500;
+/// A flood of messages must not put off the cycle for ever.
+const MESSAGES_PER_CYCLE: usize = 10_000;
+
+/// What wakes [`run`], besides its timer.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Message {
+    /// Facts, applied as one batch.
+    Events(Vec<Event>),
+    /// Go on under this component, as [`Scheduler::swap`] does.
+    Swap(Component),
+    /// Return.
+    Stop,
+}
+
+/// What [`run`] reports. It carries on after each.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// The new component has taken over.
+    Swapped,
+    /// The old component stays.
+    SwapFailed(Error),
+    /// A batch that was refused is dropped. After a fault, the events are kept and tried again.
+    Failed(Error),
+}
+
+/// Milliseconds that pass in real time and never step back.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    start_ms: u64,
+    started: Instant,
+}
+
+impl Clock {
+    /// A clock that reads `now_ms` now.
+    pub fn starting_at(now_ms: u64) -> Self {
+        Self { start_ms: now_ms, started: Instant::now() }
+    }
+
+    /// The time.
+    pub fn now_ms(&self) -> u64 {
+        self.start_ms.saturating_add(self.started.elapsed().as_millis() as u64)
+    }
+}
+
+/// Runs a cycle after messages and whenever the scheduler asks for one, until [`Message::Stop`] or
+/// until every sender is gone. Gives the events that a failing component has still not taken.
+pub fn run(
+    scheduler: &mut Scheduler,
+    host: &mut impl Host,
+    clock: Clock,
+    inbox: &Receiver<Message>,
+    mut notify: impl FnMut(Notice),
+) -> Vec<Event> {
+    let mut engine = Lossless { scheduler, waiting: VecDeque::new(), notify: &mut notify };
+    let (mut wake_ms, mut failing) = (Some(0), false);
+    loop {
+        let wait = wake_ms.map_or(Duration::MAX, |at_ms: u64| {
+            Duration::from_millis(at_ms.saturating_sub(clock.now_ms()))
+        });
+        let first = match inbox.recv_timeout(wait) {
+            Err(RecvTimeoutError::Disconnected) => Some(Message::Stop),
+            message => message.ok(),
+        };
+        for message in first.into_iter().chain(inbox.try_iter().take(MESSAGES_PER_CYCLE)) {
+            match message {
+                Message::Events(events) => engine.waiting.push_back(events),
+                Message::Swap(component) => {
+                    let swapped = engine.scheduler.swap(&component);
+                    failing &= swapped.is_err();
+                    (engine.notify)(swapped.map_or_else(Notice::SwapFailed, |()| Notice::Swapped));
+                }
+                Message::Stop => return engine.finish(),
+            }
+        }
+        if failing && wake_ms > Some(clock.now_ms()) {
+            continue;
+        }
+        let cycle = run_cycle(&mut engine, host, clock.now_ms());
+        failing = cycle.is_err();
+        wake_ms = cycle.unwrap_or_else(|error| {
+            (engine.notify)(Notice::Failed(error));
+            Some(clock.now_ms() + RETRY_MS)
+        });
+    }
+}
+
+/// Keeps each batch until the component has answered it. Were a `began` lost in a fault, its job
+/// would hold its slots for ever.
+struct Lossless<'a> {
+    scheduler: &'a mut Scheduler,
+    waiting: VecDeque<Vec<Event>>,
+    notify: &'a mut dyn FnMut(Notice),
+}
+
+impl Lossless<'_> {
+    fn deliver(&mut self) -> Result<(), Error> {
+        while let Some(batch) = self.waiting.front() {
+            match self.scheduler.apply_all(batch) {
+                Err(refusal @ Error::Refused(_)) => (self.notify)(Notice::Failed(refusal)),
+                answer => answer?,
+            }
+            self.waiting.pop_front();
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Vec<Event> {
+        if let Err(error) = self.deliver() {
+            (self.notify)(Notice::Failed(error));
+        }
+        self.waiting.into_iter().flatten().collect()
+    }
+}
+
+impl Engine for Lossless<'_> {
+    type Error = Error;
+
+    fn apply_all(&mut self, outcomes: &[Event]) -> Result<(), Error> {
+        self.waiting.push_back(outcomes.to_vec());
+        self.deliver()
+    }
+
+    fn poll(&mut self, now_ms: u64) -> Result<Decisions, Error> {
+        self.deliver()?;
+        self.scheduler.poll(now_ms)
+    }
+}
