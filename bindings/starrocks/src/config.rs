@@ -5,15 +5,26 @@ use lakepress_core::settings::Value;
 use lakepress_core::{Settings, SettingsData};
 use std::collections::BTreeMap;
 
+pub const MAX_TASKS: &str = "lake_compaction_max_tasks";
+pub const DISABLE_IDS: &str = "lake_compaction_disable_ids";
+/// The name before 3.5, when the list took only tables.
+pub const DISABLE_TABLES: &str = "lake_compaction_disable_tables";
+const WAREHOUSE: &str = "lake_compaction_warehouse";
+
 /// Checked values under their proper names. The last one given wins, as in StarRocks.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub values: BTreeMap<&'static str, Value>,
+    /// It picks the nodes, so the core has no such setting.
+    pub warehouse: Option<String>,
 }
 
 impl Config {
     /// Takes a compaction setting and passes over any other.
     pub fn offer(&mut self, key: &str, text: &str, line: usize) -> Result<(), Error> {
+        if key.eq_ignore_ascii_case(WAREHOUSE) {
+            self.warehouse = Some(text.into());
+        }
         let mut settings = Settings::default();
         let Ok(setting) = settings.get(key) else { return Ok(()) };
         // A bad value may have run on into a secret, so it is not repeated.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Input that was refused. It never repeats a setting's value or a line of `fe.conf`.
+/// Input that was refused. It never repeats a line of `fe.conf`.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Error {
@@ -15,6 +15,14 @@ pub struct Error {
 }
 
 impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { file: None, line: None, message: message.into() }
+    }
+
+    pub(crate) fn in_file(self, file: &str) -> Self {
+        Self { file: Some(file.into()), ..self }
+    }
+
     pub(crate) fn at(line: usize, message: impl Into<String>) -> Self {
         Self { file: None, line: Some(line), message: message.into() }
     }
@@ -33,3 +41,9 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<lakepress_core::Error> for Error {
+    fn from(error: lakepress_core::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}

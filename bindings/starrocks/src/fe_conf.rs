@@ -42,7 +42,7 @@ fn continues(line: &str) -> bool {
     line.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1
 }
 
-fn split(property: &str) -> (&str, &str) {
+pub(crate) fn split(property: &str) -> (&str, &str) {
     let key_end = property.find(['=', ':', ' ', '\t']).unwrap_or(property.len());
     let (key, rest) = property.split_at(key_end);
     let rest = rest.trim_start();

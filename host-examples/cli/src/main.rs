@@ -2,7 +2,9 @@
 
 mod config;
 mod decide;
+mod diagnose;
 mod explain;
+mod import;
 mod input;
 mod output;
 mod policy;
@@ -37,6 +39,10 @@ enum Command {
     Replay(replay::Arguments),
     /// Run a simulated cluster under one policy
     Simulate(simulate::Arguments),
+    /// Say why a StarRocks cluster's compaction is behind, from what it prints
+    Diagnose(diagnose::Arguments),
+    /// Turn what a StarRocks cluster prints into a snapshot
+    Import(import::Arguments),
     /// Show the settings in force and where each came from
     Config(config::Arguments),
     /// Print the JSON Schema of a document
@@ -51,6 +57,8 @@ fn main() -> ExitCode {
         Command::Explain(it) => explain::run(&it, &mut out),
         Command::Replay(it) => replay::run(&it, &mut out),
         Command::Simulate(it) => simulate::run(&it, &mut out),
+        Command::Diagnose(it) => diagnose::run(&it, &mut out),
+        Command::Import(it) => import::run(&it, &mut out),
         Command::Config(it) => config::run(&it, &mut out),
         Command::Schema(it) => schema::run(&it, &mut out),
     };

@@ -1,0 +1,54 @@
+//! The statements that an operator is asked to run.
+
+use crate::Release;
+use std::fmt::Display;
+
+pub const NOW: &str = "SELECT now();";
+pub const CONFIG: &str = "ADMIN SHOW FRONTEND CONFIG LIKE '%lake_compaction%';";
+pub const PAUSES: &str = "ADMIN SHOW FRONTEND CONFIG LIKE '%lake_min_compaction%';";
+pub const SLOWDOWN: &str = "ADMIN SHOW FRONTEND CONFIG LIKE '%ingest_slowdown%';";
+pub const BACKENDS: &str = "SHOW BACKENDS;";
+pub const COMPUTE_NODES: &str = "SHOW COMPUTE NODES;";
+pub const JOBS: &str = "SHOW PROC '/compactions';";
+pub const TABLETS: &str = "SELECT * FROM information_schema.be_cloud_native_compactions;";
+pub const PARTITIONS_META: &str = "SELECT * FROM information_schema.partitions_meta;";
+pub const SHOW_PARTITIONS: &str = "SHOW PARTITIONS FROM <db>.<table>;";
+
+/// A script for `mysql` that prints all that a diagnosis can use. It changes nothing.
+pub fn statements(release: Option<Release>) -> String {
+    let partitions = match release {
+        Some(release) if !release.is_from_3_3() => "-- This version has no partitions_meta.",
+        _ => PARTITIONS_META,
+    };
+    let by_table = format!("-- Before 3.3, add for each table: {SHOW_PARTITIONS}");
+    let script = [
+        "-- Run on the leader frontend. Nothing here changes the cluster.",
+        CONFIG,
+        PAUSES,
+        SLOWDOWN,
+        BACKENDS,
+        COMPUTE_NODES,
+        // Next to the jobs, whose times are measured against it.
+        JOBS,
+        NOW,
+        TABLETS,
+        partitions,
+        &by_table,
+    ];
+    script.join("\n")
+}
+
+/// For a setting's name and a checked value, neither of which can hold a quote.
+pub fn admin_set(key: &str, value: impl Display) -> String {
+    format!(r#"ADMIN SET FRONTEND CONFIG ("{key}" = "{value}");"#)
+}
+
+/// A name in backticks, unless it would not survive a terminal and a client unchanged.
+pub fn identifier(name: &str) -> Option<String> {
+    let is_fragile = |it: char| {
+        it.is_control()
+            || matches!(it, '\\' | '\u{fffd}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    (!name.is_empty() && !name.contains(is_fragile))
+        .then(|| format!("`{}`", name.replace('`', "``")))
+}

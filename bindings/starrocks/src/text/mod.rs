@@ -1,0 +1,139 @@
+//! Finds the results in a text, whatever their layout and whatever stands around them.
+
+mod delimited;
+mod header;
+mod lines;
+mod row;
+mod shape;
+mod statement;
+mod table;
+pub mod values;
+mod vertical;
+
+pub use header::{Column, Header, Kind};
+pub use row::Row;
+pub use statement::{Statement, kind_named};
+
+use crate::Error;
+use lines::{Line, Lines};
+use shape::Shape;
+use std::collections::VecDeque;
+
+/// Takes what a text holds, in its order.
+pub trait Sink {
+    /// A result begins. The statement is the default one if the text shows none.
+    fn result(&mut self, header: &Header, statement: Statement, line: usize);
+    fn row(&mut self, row: &Row) -> Result<(), Error>;
+    /// A statement gave no rows.
+    fn empty(&mut self, kind: Kind);
+    /// A `key = value` line outside any result.
+    fn property(&mut self, text: &str, line: usize) -> Result<(), Error>;
+    /// Something may have been lost here.
+    fn doubt(&mut self, line: usize, message: &str);
+}
+
+pub fn scan(text: &str, sink: &mut dyn Sink) -> Result<(), Error> {
+    let mut scanner = Scanner {
+        lines: Lines::new(text),
+        sink,
+        sql: String::new(),
+        statements: VecDeque::new(),
+        db: None,
+        splitter: delimited::Splitter::new(),
+    };
+    while let Some(line) = scanner.lines.peek_filled() {
+        scanner.step(line)?;
+    }
+    Ok(())
+}
+
+struct Scanner<'a> {
+    lines: Lines<'a>,
+    sink: &'a mut dyn Sink,
+    /// What was typed since the last result.
+    sql: String,
+    /// Those that await their result.
+    statements: VecDeque<Statement>,
+    db: Option<String>,
+    splitter: delimited::Splitter,
+}
+
+impl<'a> Scanner<'a> {
+    /// Takes at least this line.
+    fn step(&mut self, line: Line<'a>) -> Result<(), Error> {
+        let number = line.number;
+        match shape::of(line.text) {
+            Shape::Border => return self.table(),
+            Shape::RowMark(_) => return self.vertical(),
+            Shape::Count(count) => match (self.next_statement().kind, count) {
+                (Some(kind), 0) => self.sink.empty(kind),
+                (Some(_), _) => {
+                    let cause = "this result has no header that is known: export it with all its columns and their names";
+                    return Err(Error::at(number, cause));
+                }
+                (None, _) => {}
+            },
+            Shape::NoResult => drop(self.next_statement()),
+            Shape::Sql(sql) => {
+                // A `USE` has no result, and still counts.
+                self.next_statement();
+                self.statements.clear();
+                self.sql = sql.into();
+            }
+            Shape::MoreSql(sql) => self.sql.extend([" ", sql]),
+            Shape::Property => self.sink.property(line.text, number)?,
+            Shape::Chatter => {}
+            Shape::Other if self.table_lacks_its_top(line) => return self.table(),
+            Shape::Other => {
+                if let Some((header, separator)) = self.splitter.header(line)? {
+                    return self.delimited(&header, separator);
+                }
+            }
+        }
+        self.lines.next();
+        Ok(())
+    }
+
+    fn next_statement(&mut self) -> Statement {
+        self.statements.extend(statement::parse(&std::mem::take(&mut self.sql), &mut self.db));
+        self.statements.pop_front().unwrap_or_default()
+    }
+
+    fn begin(&mut self, header: Option<&Header>, line: usize) {
+        let mut statement = self.next_statement();
+        let Some(header) = header else { return };
+        // In batch form an empty result prints nothing, and leaves its statement behind.
+        while statement.kind != Some(header.kind) && !self.statements.is_empty() {
+            statement = self.next_statement();
+        }
+        let own = Some(statement).filter(|statement| statement.kind == Some(header.kind));
+        self.sink.result(header, own.unwrap_or_default(), line);
+    }
+
+    /// Checks the rows read against the client's own count, if it follows.
+    fn end(&mut self, rows: usize) -> Result<(), Error> {
+        let Some(line) = self.lines.peek_filled() else { return Ok(()) };
+        let Shape::Count(count) = shape::of(line.text) else { return Ok(()) };
+        self.lines.next();
+        if count == rows {
+            return Ok(());
+        }
+        let cause = format!("the client counted {count} rows, but {rows} stand above this line");
+        Err(Error::at(line.number, cause))
+    }
+
+    /// Hands over a row that has no closing border to prove it whole.
+    fn open_row(&mut self, row: &Row, ended: bool) -> Result<(), Error> {
+        if !ended && row.ends_early() {
+            return Err(Error::at(
+                self.lines.passed(),
+                "the text is cut off in this row's last value",
+            ));
+        }
+        if !ended && row.header.kind != Kind::Now {
+            let doubt = "no line break ends the text; if it was cut off, rows are missing";
+            self.sink.doubt(self.lines.passed(), doubt);
+        }
+        self.sink.row(row)
+    }
+}

@@ -1,0 +1,74 @@
+//! The readers and the diagnosis, on the samples in `tests/exports` and on changed copies of them.
+
+mod samples;
+mod settings;
+
+use lakepress_core::SettingsData;
+use lakepress_starrocks::{Diagnosis, Error, Exports, Options, Report};
+use std::collections::BTreeMap;
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/exports");
+const FORMS: [&str; 7] = [
+    "3.5/mysql-table",
+    "3.5/mysql-batch",
+    "3.5/mysql-vertical",
+    "3.5/csv",
+    "3.5/one-paste.txt",
+    "3.1/mysql-table",
+    "3.1/one-paste.txt",
+];
+
+/// Texts by the names of their files.
+#[derive(Clone, Debug, Default)]
+struct Files(BTreeMap<String, String>);
+
+impl Files {
+    fn of(form: &str) -> Self {
+        let path = std::path::Path::new(SAMPLES).join(form);
+        let paths: Vec<_> = match path.read_dir() {
+            Ok(entries) => entries.map(|entry| entry.unwrap().path()).collect(),
+            Err(_) => vec![path],
+        };
+        let name = |path: &std::path::Path| path.file_name().unwrap().to_str().unwrap().into();
+        Self(paths.iter().map(|it| (name(it), std::fs::read_to_string(it).unwrap())).collect())
+    }
+
+    fn with(mut self, name: &str, text: impl Into<String>) -> Self {
+        self.0.insert(name.into(), text.into());
+        self
+    }
+
+    fn with_conf(self, form: &str) -> Self {
+        self.with("fe.conf", Self::of(&format!("{}/fe.conf", &form[..3])).0["fe.conf"].clone())
+    }
+
+    fn diagnose(&self, options: &Options) -> Result<Diagnosis, Error> {
+        let mut texts = self.0.iter();
+        texts
+            .try_fold(Exports::default(), |all, (name, text)| all.read(name, text))?
+            .diagnose(options)
+    }
+
+    fn report(&self) -> Report {
+        self.diagnose(&Options::default()).unwrap().report
+    }
+
+    fn what_if(&self, changes: SettingsData) -> Report {
+        let mut options = Options::default();
+        options.changes.push(changes);
+        self.diagnose(&options).unwrap().report
+    }
+}
+
+fn statuses(report: &Report) -> BTreeMap<u64, String> {
+    report.partitions.iter().map(|it| (it.id.0, it.status.to_string())).collect()
+}
+
+fn expected(form: &str) -> BTreeMap<u64, String> {
+    let text = std::fs::read(format!("{SAMPLES}/{}/expected.json", &form[..3]));
+    serde_json::from_slice(&text.unwrap()).unwrap()
+}
+
+fn ids(ids: &[lakepress_core::PartitionId]) -> Vec<u64> {
+    ids.iter().map(|id| id.0).collect()
+}

@@ -1,0 +1,154 @@
+//! A diagnosis for a terminal.
+
+use crate::output::{self, Output, printable, score};
+use anyhow::Result;
+use lakepress_core::{PartitionId, Status};
+use lakepress_starrocks::Report;
+use lakepress_starrocks::report::{Finding, PartitionStatus, Severity, WhatIf};
+use textwrap::{Options, WordSplitter};
+
+const WIDTH: usize = 100;
+/// Rows of a table, unless all are asked for.
+const ROWS_SHOWN: usize = 12;
+const STATUS_ORDER: [Status; 7] = [
+    Status::Running,
+    Status::WouldStart,
+    Status::WaitingForSlots,
+    Status::Blocked,
+    Status::CoolingDown,
+    Status::Disabled,
+    Status::BelowThreshold,
+];
+
+pub fn report(report: &Report, all: bool, out: &mut Output) -> Result<()> {
+    headline(report, out)?;
+    // Whoever asks "what if" has read the findings, so the answer goes first.
+    if let Some(what_if) = &report.what_if {
+        changes(report, what_if, out)?;
+    }
+    section("Check the input", &report.warnings, out)?;
+    for (index, it) in report.findings.iter().enumerate() {
+        finding(index + 1, it, out)?;
+    }
+    if report.findings.is_empty() {
+        out.line("")?;
+        out.line(if report.missing.is_empty() {
+            "Nothing is wrong."
+        } else {
+            "Nothing is wrong in what was given."
+        })?;
+    }
+    partitions(report, all, out)?;
+    if !report.missing.is_empty() {
+        out.line("")?;
+        out.line("Not given; run these to settle the rest")?;
+    }
+    for missing in &report.missing {
+        out.line(format_args!("  {}", missing.sql))?;
+        wrapped("    ", &missing.effect, out)?;
+    }
+    section("Assumed", &report.assumptions, out)
+}
+
+fn headline(report: &Report, out: &mut Output) -> Result<()> {
+    let it = &report.cluster;
+    let now = it.now.as_ref().map(|now| format!(" at {now}")).unwrap_or_default();
+    let nodes = match it.nodes {
+        0 => String::new(),
+        nodes => format!("{} of {nodes} nodes alive, ", it.nodes_alive),
+    };
+    let (used, limit) = (it.slots_used, it.slots_limit);
+    out.line(format_args!("StarRocks {}{now}: {nodes}{used} of {limit} slots in use", it.version))
+}
+
+fn finding(number: usize, it: &Finding, out: &mut Output) -> Result<()> {
+    let severity = match it.severity {
+        Severity::Critical => "CRITICAL",
+        Severity::Warning => "WARNING",
+        Severity::Note => "NOTE",
+    };
+    out.line("")?;
+    out.line(format_args!("{number}. {severity}  {}", it.title))?;
+    it.evidence.iter().try_for_each(|evidence| wrapped("   ", evidence, out))?;
+    wrapped("   => ", &it.advice, out)?;
+    // These are for copying, so they are never wrapped.
+    it.sql.iter().try_for_each(|sql| out.line(format_args!("        {sql}")))?;
+    if !it.sql.is_empty() && !it.fe_conf.is_empty() {
+        out.line("      To outlast a restart, also in fe.conf:")?;
+    }
+    it.fe_conf.iter().try_for_each(|line| out.line(format_args!("        {line}")))
+}
+
+fn changes(report: &Report, it: &WhatIf, out: &mut Output) -> Result<()> {
+    let named = |id: &PartitionId| {
+        let found = report.partitions.binary_search_by_key(id, |partition| partition.id);
+        output::partition(*id, found.ok().map(|index| report.partitions[index].name.as_str()))
+    };
+    let starts = |ids: &[PartitionId]| match ids {
+        [] => "nothing".into(),
+        _ => output::list(ids.iter().map(named)),
+    };
+    out.line("")?;
+    out.line(format_args!("With your changes (preset {}, limit {})", it.preset, it.slots_limit))?;
+    wrapped("  Would start: ", &starts(&it.starts), out)?;
+    let changed = report
+        .partitions
+        .iter()
+        .filter_map(|it| Some([named(&it.id), it.was?.to_string(), it.status.to_string()]));
+    let count = changed.clone().count();
+    if count == 0 {
+        return out.line("  No partition's status changes.");
+    }
+    out.table("", ["partition", "as it is", "with your changes"], changed.take(ROWS_SHOWN))?;
+    match count.saturating_sub(ROWS_SHOWN) {
+        0 => Ok(()),
+        more => out.line(format_args!("  and {more} more")),
+    }
+}
+
+fn partitions(report: &Report, all: bool, out: &mut Output) -> Result<()> {
+    if report.partitions.is_empty() {
+        return Ok(());
+    }
+    let with = |status| report.partitions.iter().filter(move |it| it.status == status);
+    let counts = STATUS_ORDER.map(|status| (with(status).count(), status));
+    let counts = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, status)| format!("{count} {status}"));
+    let changed = if report.what_if.is_some() { ", with your changes" } else { "" };
+    out.line("")?;
+    out.line(format_args!(
+        "Partitions{changed}{}",
+        if all { "" } else { " (--all lists each, and why)" }
+    ))?;
+    wrapped("  ", &counts.collect::<Vec<_>>().join(", "), out)?;
+    if !all {
+        return Ok(());
+    }
+    let mut rows: Vec<_> = report.partitions.iter().collect();
+    rows.sort_by_key(|it| {
+        (STATUS_ORDER.iter().position(|status| *status == it.status), it.queue_position)
+    });
+    out.table("", ["partition", "status", "max", "avg", "why"], rows.into_iter().map(row))
+}
+
+fn row(it: &PartitionStatus) -> [String; 5] {
+    let [max, avg] = it.scores.map_or(["-".into(), "-".into()], |it| [it.max, it.avg].map(score));
+    [output::partition(it.id, Some(&it.name)), it.status.to_string(), max, avg, it.why.clone()]
+}
+
+fn section(title: &str, items: &[String], out: &mut Output) -> Result<()> {
+    if !items.is_empty() {
+        out.line("")?;
+        out.line(title)?;
+    }
+    items.iter().try_for_each(|item| wrapped("  - ", item, out))
+}
+
+fn wrapped(lead: &str, text: &str, out: &mut Output) -> Result<()> {
+    let indent = " ".repeat(lead.len());
+    let options = Options::new(WIDTH).initial_indent(lead).subsequent_indent(&indent);
+    let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options).iter().try_for_each(|line| out.line(line))
+}

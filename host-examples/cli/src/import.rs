@@ -1,0 +1,38 @@
+//! `lakepress import`
+
+use crate::diagnose::exports::ExportFlags;
+use crate::output::{Output, printable};
+use anyhow::{Context, Result};
+use lakepress_core::json;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    exports: ExportFlags,
+    /// Write the snapshot to this file instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace names and error texts, for a bug report
+    #[arg(long, alias = "anonymise")]
+    anonymize: bool,
+}
+
+pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
+    let diagnosis = arguments.exports.diagnose()?;
+    let (report, snapshot) = (diagnosis.report, diagnosis.snapshot);
+    let data = if arguments.anonymize {
+        lakepress_starrocks::anonymize(&snapshot)
+    } else {
+        snapshot.to_data()
+    };
+    let warnings = report.warnings.iter().map(|warning| format!("warning: {warning}"));
+    let missing = report.missing.iter().map(|it| format!("not given: {} {}", it.sql, it.effect));
+    let assumed = report.assumptions.iter().map(|assumption| format!("assumed: {assumption}"));
+    warnings.chain(missing).chain(assumed).for_each(|note| eprintln!("{}", printable(&note)));
+    match &arguments.output {
+        Some(path) => std::fs::write(path, json::to_string(&data) + "\n")
+            .with_context(|| format!("cannot write {}", path.display())),
+        None => out.json(&data),
+    }
+}
