@@ -42,6 +42,8 @@ outputs! {
         pub skips: Vec<Skip>,
         /// Dropped partitions that the scheduler no longer knows.
         pub forgets: Vec<PartitionId>,
+        /// What has gone on for longer than `alert_after_ms`. Every poll repeats those that last.
+        pub alerts: Vec<Alert>,
         /// The slots after this cycle.
         pub slots: Slots,
         /// When to poll again if no event comes first. Absent when only an event can change anything.
@@ -150,12 +152,26 @@ outputs! {
         pub reason: Reason,
     }
 
+    /// A job that has waited too long for a node, or to be published.
+    pub struct Alert {
+        /// `slow_node` or `publish_overdue`.
+        pub reason: Reason,
+        /// The job's partition.
+        pub partition: PartitionId,
+        /// Its transaction, unless it is only starting.
+        pub txn: Option<TxnId>,
+        /// The slow node.
+        pub node: Option<NodeId>,
+        /// When the wait began.
+        pub since_ms: u64,
+    }
+
     /// The budget, counted in tablets.
     #[derive(Copy)]
     pub struct Slots {
         /// Tablets on nodes that have not answered. The last job started may take it past `limit`.
         pub used: u64,
-        /// Jobs start only while `used` is below this.
+        /// Jobs start only while `used` is below this. An oversized job's slots are added to it.
         pub limit: u64,
     }
 }
@@ -166,6 +182,7 @@ impl Decisions {
         let idle = Self {
             now_ms: self.now_ms,
             gate: self.gate.clone(),
+            alerts: self.alerts.clone(),
             slots: self.slots,
             next_poll_ms: self.next_poll_ms,
             ..Self::default()

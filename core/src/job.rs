@@ -122,6 +122,15 @@ impl Job {
         pending.map(|task| task.tablets.len() as u64).sum()
     }
 
+    /// All its tablets.
+    pub(crate) fn width(&self) -> u64 {
+        self.tasks.iter().map(|task| task.tablets.len() as u64).sum()
+    }
+
+    pub(crate) fn awaits_nodes(&self) -> bool {
+        self.tasks.iter().any(|task| task.state == TaskState::Pending)
+    }
+
     pub(crate) fn requests(&self) -> Vec<Task> {
         let request = |task: &JobTask| Task::new(task.node, task.tablets.clone());
         self.tasks.iter().map(request).collect()

@@ -48,7 +48,9 @@ mod store;
 pub mod trace;
 mod validate;
 
-pub use decisions::{Abort, Cancel, Commit, Decisions, Delay, Pin, Skip, Slots, Start, Task};
+pub use decisions::{
+    Abort, Alert, Cancel, Commit, Decisions, Delay, Pin, Skip, Slots, Start, Task,
+};
 pub use error::{Error, ErrorCode};
 pub use event::Event;
 pub use explain::{Explainer, Explanation, Status};

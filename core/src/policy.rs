@@ -69,7 +69,7 @@ impl<'a> Candidate<'a> {
 
     /// Its scores, if the last load or compaction reported any.
     pub fn scores(&self) -> Option<Scores> {
-        self.stats.scores
+        self.stats.scores()
     }
 
     /// Its visible version.
@@ -85,6 +85,16 @@ impl<'a> Candidate<'a> {
     /// When its last compaction became visible, or else when it was first reported.
     pub fn compacted_ms(&self) -> u64 {
         self.stats.compacted_ms
+    }
+
+    /// When it reached the threshold, or was last compacted.
+    pub fn waiting_since_ms(&self) -> u64 {
+        self.stats.waiting_since_ms
+    }
+
+    /// Its jobs that failed since the last success, up to 255.
+    pub fn failures(&self) -> u8 {
+        self.stats.failures
     }
 
     /// The settings in force.
@@ -150,9 +160,11 @@ impl Policy for BuiltIn {
     fn rank(&self, candidate: &Candidate, at_ms: u64) -> Rank {
         let settings = &candidate.settings.values;
         let Scores { avg, p50, max } = candidate.scores().unwrap_or_default();
+        let ranked = |first, second, third| Rank::new([aged(first, candidate), second, third]);
         match (settings.sorter, settings.score_order) {
-            (Sorter::Score, ScoreOrder::AvgFirst) => Rank::new([avg, p50, max]),
-            (Sorter::Score, ScoreOrder::MaxFirst) => Rank::new([max, avg, p50]),
+            (Sorter::Score, ScoreOrder::AvgFirst) => ranked(avg, p50, max),
+            (Sorter::Score, ScoreOrder::MaxFirst) => ranked(max, avg, p50),
+            (Sorter::Score, ScoreOrder::Urgency) => ranked(urgency(candidate), max, avg),
             (Sorter::Random, _) => {
                 let inputs = [settings.random_seed, at_ms, candidate.partition().0];
                 Rank([inputs.iter().fold(0, |draw, input| scramble(draw ^ input)), 0, 0])
@@ -163,6 +175,22 @@ impl Policy for BuiltIn {
     fn rerank_every_ms(&self, settings: &Settings) -> Option<u64> {
         (settings.values.sorter == Sorter::Random).then_some(1)
     }
+}
+
+/// `number` doubled for each `ageing_ms` waited, as a logarithm. All partitions age at one rate,
+/// so the present time drops out of every comparison and the rank never has to be renewed.
+fn aged(number: f64, candidate: &Candidate) -> f64 {
+    match candidate.settings.values.ageing_ms {
+        0 => number,
+        ageing_ms => libm::log2(number) - candidate.waiting_since_ms() as f64 / ageing_ms as f64,
+    }
+}
+
+/// The gain of a job against its work, which grows with its tablets and their segments.
+fn urgency(candidate: &Candidate) -> f64 {
+    let Scores { avg, max, .. } = candidate.scores().unwrap_or_default();
+    let work = candidate.tablets().len() as f64 * (1.0 + avg / 30.0);
+    max * max * max * max / work
 }
 
 fn select_by_versions(candidate: &Candidate) -> Selection {

@@ -34,15 +34,25 @@ reasons! {
     TOO_FEW_VERSIONS = "too_few_versions": "too few versions were added since the last compaction"
     NOT_DUE_YET = "not_due_yet": "the policy selects it only later"
     DELAYED = "delayed": "the delay after its last job or failed start has not passed"
+    BACKING_OFF = "backing_off": "its jobs keep failing, so each delay is longer than the last"
+    NO_PROGRESS = "no_progress": "its last compaction did not lower its highest score"
     ALREADY_TRIED = "already_tried": "it was already tried at this instant"
 
     LIMIT_REACHED = "limit_reached": "every slot is taken"
     SWITCHED_OFF = "switched_off": "lake_compaction_max_tasks is 0, so compaction is switched off"
     NO_LIVE_NODES = "no_live_nodes": "no node is alive, so there are no slots"
     AWAITING_COMMITS = "awaiting_commits": "starts wait for the next poll, as a failed commit could take a slot"
+    NODES_BUSY = "nodes_busy": "its nodes already have enough work"
+    NODE_FULL = "node_full": "one of its nodes has all the work that it may have"
+    NODE_DEAD = "node_dead": "one of its nodes is dead"
+    OVERSIZED_WAITS = "oversized_waits": "it has more tablets than the limit, and so has a job that is running"
+    QUEUE_HELD = "queue_held": "those ahead of it wait for their nodes, and the cycle looked no further"
 
     SELECTED = "selected": "it is due and a slot is free"
     MANUAL = "manual": "a compaction was requested"
+    MOST_URGENT = "most_urgent": "of those that have room, it gains the most for its work"
+    TABLE_TURN = "table_turn": "it is its table's turn, and it has waited the longest there"
+    OVERSIZED = "oversized": "it has more tablets than the limit, and runs on top of it"
 
     DROPPED = "dropped": "the partition, its table or its database was dropped"
     SCHEMA_CHANGE = "schema_change": "the table is in a schema change"
@@ -62,6 +72,10 @@ reasons! {
     COMMIT_FAILED = "commit_failed": "the commit failed"
     DATABASE_DROPPED = "database_dropped": "the database was dropped before the commit"
     CANCELLED = "cancelled": "an operator cancelled the job"
+    JOB_TIMED_OUT = "job_timed_out": "a node did not answer within the job's timeout"
+
+    SLOW_NODE = "slow_node": "a node has kept a task waiting far longer than the others"
+    PUBLISH_OVERDUE = "publish_overdue": "a commit has long been waiting to become visible"
 }
 
 impl Reason {

@@ -15,6 +15,7 @@ type Checked = Result<(), Error>;
 pub fn snapshot(data: &SnapshotData) -> Checked {
     time("now_ms", data.now_ms)?;
     time("last_sweep_ms", data.last_sweep_ms)?;
+    time("last_turn_ms", data.last_turn_ms)?;
     time("last_poll.at_ms", data.last_poll.as_ref().map(|poll| poll.at_ms))?;
     at_most("partitions", data.partitions.len(), MAX_PARTITIONS, "partitions")?;
     unique("nodes", "id", data.nodes.iter().flatten().map(|node| Some(node.id.0)))?;
@@ -71,6 +72,7 @@ fn new_version(summary: Option<Scores>, at_ms: u64) -> Checked {
 fn partition(item: &Partition) -> Checked {
     time("not_before_ms", item.not_before_ms)?;
     time("compacted_ms", item.compacted_ms)?;
+    time("waiting_since_ms", item.waiting_since_ms)?;
     item.scores.map_or(Ok(()), score_summary)?;
     layout(item.name.as_deref(), &item.tablets)
 }

@@ -40,6 +40,12 @@ answers! {
         pub until_ms: Option<u64>,
         /// The transaction from before a restart that it waits for.
         pub leftover: Option<TxnId>,
+        /// The node that it waits for room on.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub node: Option<NodeId>,
+        /// Its jobs that failed since the last success, up to 255.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub failures: u8,
         /// Its place, if it is in this cycle's queue.
         pub queue: Option<QueuePlace>,
         /// The slots after this cycle.

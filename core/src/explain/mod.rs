@@ -8,11 +8,12 @@ pub use words::Span;
 
 use crate::index::Scan;
 use crate::policy::BuiltIn;
+use crate::rules::admit::Hold;
 use crate::rules::start::Obstacle;
-use crate::rules::{self, Context, Cycle, gate, select, start};
+use crate::rules::{self, Context, Cycle, gate, patience, select, start};
 use crate::store::Row;
 use crate::{Decisions, Job, JobState, PartitionId, Policy, Reason, Record, Snapshot, TaskState};
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
@@ -104,11 +105,13 @@ impl<'a, P: Policy> Explainer<'a, P> {
             reason,
             summary: String::new(),
             unblock: None,
-            scores: row.stats.scores,
+            scores: row.stats.scores(),
             min_score: self.context.values().min_score,
             tablets: row.tablets.len() as u64,
             until_ms,
             leftover: leftover.flatten(),
+            node: self.hold(row).filter(|_| status == Status::WaitingForSlots).and_then(Hold::node),
+            failures: self.cycle.freed(row.id).unwrap_or(&row.stats).failures,
             queue: self.queue.get(&row.id).copied(),
             slots: self.cycle.decisions.slots,
             holders: self.holders.iter().take(shown).cloned().collect(),
@@ -149,7 +152,14 @@ impl<'a, P: Policy> Explainer<'a, P> {
         } else if let Some(gate) = &decisions.gate {
             (Status::Blocked, gate.clone(), None)
         } else if until_ms.is_some() {
-            (Status::CoolingDown, Reason::DELAYED, until_ms)
+            let reason = if patience::backs_off(context.values(), stats) {
+                Reason::BACKING_OFF
+            } else if patience::made_no_progress(context.values(), stats) {
+                Reason::NO_PROGRESS
+            } else {
+                Reason::DELAYED
+            };
+            (Status::CoolingDown, reason, until_ms)
         } else if let Some(Obstacle::Delay(reason) | Obstacle::Skip(reason)) =
             start::obstacle(context, row)
         {
@@ -161,9 +171,9 @@ impl<'a, P: Policy> Explainer<'a, P> {
         } else if context.was_tried(row.id) {
             (Status::CoolingDown, Reason::ALREADY_TRIED, None)
         } else if decisions.pins.binary_search_by_key(&row.id, |pin| pin.partition).is_ok() {
-            (Status::WouldStart, start::reason(&candidate), None)
+            (Status::WouldStart, start::reason(context, &self.cycle, &candidate), None)
         } else {
-            (Status::WaitingForSlots, self.shortage(), None)
+            (Status::WaitingForSlots, self.shortage(row), None)
         }
     }
 
@@ -179,16 +189,27 @@ impl<'a, P: Policy> Explainer<'a, P> {
         }
     }
 
-    fn shortage(&self) -> Reason {
+    /// What passes the partition over while slots are free.
+    fn hold(&self, row: &Row) -> Option<Hold> {
+        let slots = self.cycle.decisions.slots;
+        self.cycle
+            .room
+            .hold(&self.context, slots.used, row, false)
+            .filter(|_| slots.used < slots.limit)
+    }
+
+    fn shortage(&self, row: &Row) -> Reason {
         let slots = self.cycle.decisions.slots;
         if self.context.values().max_tasks == 0 {
             Reason::SWITCHED_OFF
         } else if slots.limit == 0 {
             Reason::NO_LIVE_NODES
-        } else if start::awaits_commits(&self.context, &self.cycle) && slots.used < slots.limit {
+        } else if slots.used >= slots.limit {
+            Reason::LIMIT_REACHED
+        } else if start::awaits_commits(&self.context, &self.cycle) {
             Reason::AWAITING_COMMITS
         } else {
-            Reason::LIMIT_REACHED
+            self.hold(row).map_or(Reason::QUEUE_HELD, Hold::reason)
         }
     }
 }
@@ -199,11 +220,13 @@ fn queue_places<P: Policy>(
 ) -> BTreeMap<PartitionId, QueuePlace> {
     let places = start::queue(context, &Scan, cycle).ready;
     let rows = places.filter_map(|place| context.store.rows.get(place.partition()));
-    let rows: Vec<_> = rows.filter(|row| !start::was_swept(context, cycle, row)).collect();
+    let mut rows: Vec<_> = rows.filter(|row| !start::was_swept(context, cycle, row)).collect();
+    rows.sort_by_key(|row| cycle.out_of_order != Some(row.id));
+    let tried: BTreeSet<_> = cycle.tried.iter().collect();
     let slots = cycle.decisions.slots;
     let mut used = slots.used;
     let place = |(index, row): (usize, &&Row)| {
-        let reached = index < cycle.tried.len();
+        let reached = tried.contains(&row.id);
         let slots_short = if reached { 0 } else { (used + 1).saturating_sub(slots.limit) };
         if !reached && start::obstacle(context, row).is_none() {
             used += row.tablets.len() as u64;

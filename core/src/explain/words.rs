@@ -1,7 +1,6 @@
 //! An explanation in plain words. It only phrases what the rules have found.
 
 use super::Explanation;
-use crate::Reason;
 use crate::policy::Candidate;
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -68,12 +67,40 @@ fn with_numbers(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<
                 _ => format!("It waits another {wait} for its deadline."),
             }
         }
+        "backing_off" => format!(
+            "Its last {} jobs failed, so it waits another {}.{}",
+            it.failures,
+            Span(it.until_ms? - now_ms),
+            it.last_job
+                .as_ref()
+                .and_then(|job| job.error.as_ref())
+                .map_or(String::new(), |error| format!(" The last error: {error}"))
+        ),
+        "no_progress" => format!(
+            "Its last compaction did not lower its highest score, so it waits another {}.",
+            Span(it.until_ms? - now_ms)
+        ),
+        "nodes_busy" | "node_full" | "node_dead" => format!(
+            "It is number {} of {} in the queue, and {}.",
+            it.queue?.position,
+            it.queue?.length,
+            match (it.reason.as_str(), it.node?) {
+                ("node_dead", node) => format!("its node {node} is dead"),
+                ("node_full", node) => format!("its node {node} has all the work that it may have"),
+                (_, node) => format!("its nodes have enough work, node {node} the most"),
+            }
+        ),
         "restart_gate" => {
             format!("Transaction {} from before the restart holds it back.", it.leftover?)
         }
-        "selected" | "manual" => format!(
+        "selected" | "manual" | "most_urgent" | "table_turn" | "oversized" => format!(
             "It starts in this cycle{}, number {} of {} in the queue, and takes {}.",
-            if it.reason == Reason::MANUAL { " on request" } else { "" },
+            match it.reason.as_str() {
+                "manual" => " on request",
+                "table_turn" => " on its table's turn",
+                "oversized" => " on top of the limit",
+                _ => "",
+            },
             it.queue?.position,
             it.queue?.length,
             count(it.tablets, "slot")
@@ -131,7 +158,7 @@ fn unblock(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<Strin
         "not_due_yet" => {
             return Some(format!("Waiting {}, or more loads.", Span(it.until_ms? - now_ms)));
         }
-        "delayed" => {
+        "delayed" | "backing_off" | "no_progress" => {
             return Some(format!(
                 "Waiting {}. Loads and more slots do not shorten it.",
                 Span(it.until_ms? - now_ms)
@@ -146,6 +173,12 @@ fn unblock(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<Strin
                 it.slots.limit + short
             ));
         }
+        "nodes_busy" | "queue_held" => "Nodes answering their tasks, or a higher node_slots.",
+        "node_full" => return Some(format!("Node {} answering its tasks.", it.node?)),
+        "node_dead" => {
+            return Some(format!("Node {} coming back, or its tablets moving.", it.node?));
+        }
+        "oversized_waits" => "The other oversized job nearing its end.",
         "switched_off" => "Setting lake_compaction_max_tasks to -1 or a positive number.",
         "no_live_nodes" => "A node coming alive.",
         "schema_change" => "The schema change ending.",

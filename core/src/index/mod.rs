@@ -1,5 +1,6 @@
 //! Two ways to find what a cycle must look at: scan everything, or keep it sorted.
 
+mod by_table;
 mod warm;
 
 pub use warm::Warm;
@@ -7,9 +8,10 @@ pub use warm::Warm;
 use crate::rules::Context;
 use crate::rules::select::{self, Place};
 use crate::store::{Row, Stats, Store};
-use crate::{Job, Policy};
+use crate::{Job, PartitionId, Policy, TableId};
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
+use by_table::ByTable;
 
 pub trait Index {
     /// In order of partition id, at least the jobs whose verdict is not to wait.
@@ -20,6 +22,15 @@ pub trait Index {
         &'a self,
         context: &Context<P>,
     ) -> Queue<impl Iterator<Item = Place> + use<'a, Self, P>>;
+
+    /// For each of the next `tables` that are in the queue, going round from `after`, the
+    /// partition that has waited the longest.
+    fn longest_waiting<P: Policy>(
+        &self,
+        context: &Context<P>,
+        after: TableId,
+        tables: usize,
+    ) -> Vec<PartitionId>;
 }
 
 pub struct Queue<Ready> {
@@ -70,5 +81,21 @@ impl Index for Scan {
         let Queue { mut ready, next_due_ms } =
             Queue::of(context, idle.map(|row| (row, &row.stats)));
         Queue { ready: core::iter::from_fn(move || ready.pop()), next_due_ms }
+    }
+
+    fn longest_waiting<P: Policy>(
+        &self,
+        context: &Context<P>,
+        after: TableId,
+        tables: usize,
+    ) -> Vec<PartitionId> {
+        let is_ready = |row: &&Row| {
+            let due_ms = select::due_ms(context, &context.candidate(row, &row.stats));
+            !row.has_job
+                && !context.was_tried(row.id)
+                && due_ms.is_ok_and(|it| it <= context.now_ms)
+        };
+        let ready: ByTable = context.store.rows.iter().filter(is_ready).collect();
+        ready.longest_waiting(after, tables)
     }
 }

@@ -3,12 +3,12 @@
 //! A partition's key is computed from its row, so it is *lifted* out of the index before the row
 //! changes, and the next poll puts it back.
 
-use super::{Index, Queue};
+use super::{ByTable, Index, Queue};
 use crate::rules::select::{self, Place};
 use crate::rules::{Context, Cycle};
 use crate::settings::GateScope;
 use crate::store::{Row, Store};
-use crate::{Event, Job, PartitionId, Policy};
+use crate::{Event, Job, PartitionId, Policy, TableId};
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
@@ -21,6 +21,8 @@ pub struct Warm {
     built: bool,
     /// Partitions due by `clock_ms`.
     ready: BTreeSet<Place>,
+    /// The same partitions, if tables take turns.
+    by_table: Option<ByTable>,
     /// Partitions due later, by that time.
     waiting: BTreeSet<(u64, PartitionId)>,
     lifted: Vec<PartitionId>,
@@ -55,6 +57,18 @@ impl Warm {
         {
             self.lift(context, *partition);
         }
+        match event {
+            _ if !context.values().abort_dropped_jobs => {}
+            Event::PartitionDropped { partition }
+                if context.store.jobs.get(*partition).is_some() =>
+            {
+                self.job_changed(*partition);
+            }
+            Event::TableDropped { .. } | Event::DbDropped { .. } => {
+                self.changed_jobs.extend(context.store.jobs.iter().map(|job| job.partition));
+            }
+            _ => {}
+        }
     }
 
     pub fn job_changed(&mut self, partition: PartitionId) {
@@ -79,6 +93,7 @@ impl Warm {
         let rank_ms = select::rank_ms(context);
         if rank_ms != self.rank_ms {
             self.rank_ms = rank_ms;
+            self.by_table.iter_mut().for_each(|by_table| *by_table = ByTable::default());
             self.lifted.extend(core::mem::take(&mut self.ready).iter().map(Place::partition));
         }
         while let Some(&(due_ms, partition)) = self.waiting.first()
@@ -88,8 +103,12 @@ impl Warm {
             self.lifted.push(partition);
         }
         while let Some(partition) = self.lifted.pop() {
-            match store.rows.get(partition).and_then(|row| self.entry_of_idle(context, row)) {
-                Some(Entry::Ready(place)) => self.ready.insert(place),
+            let Some(row) = store.rows.get(partition) else { continue };
+            match self.entry_of_idle(context, row) {
+                Some(Entry::Ready(place)) => {
+                    self.by_table.iter_mut().for_each(|by_table| by_table.insert(row));
+                    self.ready.insert(place)
+                }
                 Some(Entry::Waiting(due_ms)) => self.waiting.insert((due_ms, partition)),
                 None => continue,
             };
@@ -124,6 +143,8 @@ impl Warm {
                 None => {}
             }
         }
+        let rows = ready.iter().filter_map(|place| context.store.rows.get(place.partition()));
+        self.by_table = (context.values().table_turn_ms > 0).then(|| rows.collect());
         (self.ready, self.waiting) = (ready.into_iter().collect(), waiting.into_iter().collect());
     }
 
@@ -132,8 +153,12 @@ impl Warm {
             return;
         }
         self.lifted.push(partition);
-        match context.store.rows.get(partition).and_then(|row| self.entry_of_idle(context, row)) {
-            Some(Entry::Ready(place)) => self.ready.remove(&place),
+        let Some(row) = context.store.rows.get(partition) else { return };
+        match self.entry_of_idle(context, row) {
+            Some(Entry::Ready(place)) => {
+                self.by_table.iter_mut().for_each(|by_table| by_table.remove(row));
+                self.ready.remove(&place)
+            }
             Some(Entry::Waiting(due_ms)) => self.waiting.remove(&(due_ms, partition)),
             None => return,
         };
@@ -171,5 +196,14 @@ impl Index for Warm {
             ready: self.ready.iter().rev().copied(),
             next_due_ms: self.waiting.first().map(|(due_ms, _)| *due_ms),
         }
+    }
+
+    fn longest_waiting<P: Policy>(
+        &self,
+        _: &Context<P>,
+        after: TableId,
+        tables: usize,
+    ) -> Vec<PartitionId> {
+        self.by_table.as_ref().map(|it| it.longest_waiting(after, tables)).unwrap_or_default()
     }
 }

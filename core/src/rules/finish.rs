@@ -1,6 +1,6 @@
 //! What becomes of running jobs.
 
-use super::{Context, Cycle};
+use super::{Context, Cycle, patience};
 use crate::index::Index;
 use crate::settings::Values;
 use crate::store::Row;
@@ -21,7 +21,17 @@ enum Verdict {
 }
 
 pub fn run<P>(context: &Context<P>, index: &impl Index, cycle: &mut Cycle) {
-    for job in index.jobs(context.store) {
+    let (timed_out, next_timeout_ms) = patience::timed_out(context);
+    if let Some(timeout_ms) = next_timeout_ms {
+        cycle.wake_by(timeout_ms);
+    }
+    let mut jobs: Vec<&Job> = index.jobs(context.store).collect();
+    if !timed_out.is_empty() {
+        jobs.extend(timed_out.iter().filter_map(|partition| context.store.jobs.get(*partition)));
+        jobs.sort_unstable_by_key(|job| job.partition);
+        jobs.dedup_by_key(|job| job.partition);
+    }
+    for job in jobs {
         let Some(row) = context.store.rows.get(job.partition) else { continue };
         let (partition, txn) = (job.partition, job.txn.unwrap_or_default());
         match verdict(context, job, row) {
@@ -41,16 +51,10 @@ pub fn run<P>(context: &Context<P>, index: &impl Index, cycle: &mut Cycle) {
                     cycle.decisions.releases.push(partition);
                 }
                 let abort = abort(job, txn, context.values(), reason.clone());
-                let delay_ms = context.values().failure_delay_ms;
-                end(context, cycle, job, row, delay_ms, reason, Some(abort.error.clone()));
+                end(context, cycle, job, row, reason, Some(abort.error.clone()));
                 cycle.decisions.aborts.push(abort);
             }
-            Verdict::Succeed => {
-                let settings = context.values();
-                let factor = row.stats.punish_factor.min(settings.punish_factor_max);
-                let delay_ms = settings.success_delay_ms.saturating_mul(factor.into());
-                end(context, cycle, job, row, delay_ms, Reason::SUCCEEDED, None);
-            }
+            Verdict::Succeed => end(context, cycle, job, row, Reason::SUCCEEDED, None),
             Verdict::NeverBegan => {
                 cycle.decisions.releases.push(partition);
                 cycle.decisions.skips.push(Skip { partition, reason: Reason::BEGIN_REFUSED });
@@ -62,13 +66,23 @@ pub fn run<P>(context: &Context<P>, index: &impl Index, cycle: &mut Cycle) {
 }
 
 fn verdict<P>(context: &Context<P>, job: &Job, row: &Row) -> Verdict {
+    let settings = context.values();
+    let is_past = |timeout_ms| timeout_ms <= context.now_ms;
     match job.state {
         JobState::Starting | JobState::Committing | JobState::Committed => Verdict::Wait,
         JobState::BeginRefused => Verdict::NeverBegan,
         JobState::SendFailed => Verdict::Abort(Reason::SEND_FAILED),
         JobState::CommitFailed => Verdict::Abort(Reason::COMMIT_FAILED),
         JobState::Visible => Verdict::Succeed,
-        JobState::Running => match verdict_of_tasks(job, context.values()) {
+        JobState::Running if settings.abort_dropped_jobs && context.store.is_gone(row) => {
+            Verdict::Abort(Reason::DROPPED)
+        }
+        JobState::Running => match verdict_of_tasks(job, settings) {
+            Verdict::Wait
+                if patience::timeout_ms(settings, job, &row.stats).is_some_and(is_past) =>
+            {
+                Verdict::Abort(Reason::JOB_TIMED_OUT)
+            }
             Verdict::Commit { .. }
                 if context.store.tables.get(row.table).state == TableState::DbDropped =>
             {
@@ -97,13 +111,24 @@ fn verdict_of_tasks(job: &Job, settings: &Values) -> Verdict {
 fn abort(job: &Job, txn: TxnId, settings: &Values, reason: Reason) -> Abort {
     let tasks_failed = reason == Reason::TASK_FAILED;
     let list_tablets = settings.abort_lists_tablets && reason != Reason::SEND_FAILED;
-    let error = if tasks_failed { task_error(job) } else { job.error.clone() };
+    let pending = job.tasks.iter().filter(|task| task.state == TaskState::Pending);
+    let mut pending = pending.map(|task| task.node);
+    let (error, cancel_nodes) = if tasks_failed {
+        (task_error(job), nodes_to_cancel(job, settings))
+    } else if reason == Reason::JOB_TIMED_OUT {
+        let error = pending.next().map(|node| format!("node {node} did not answer in time"));
+        (error, nodes_to_cancel(job, settings))
+    } else if reason == Reason::SEND_FAILED && !settings.cancel_half_sent_jobs {
+        (job.error.clone(), Vec::new())
+    } else {
+        (job.error.clone(), pending.collect())
+    };
     Abort {
         txn,
         partition: job.partition,
         error: error.unwrap_or_else(|| reason.meaning().into()),
         reason,
-        cancel_nodes: if tasks_failed { nodes_to_cancel(job, settings) } else { Vec::new() },
+        cancel_nodes,
         discard: if list_tablets { job.requests() } else { Vec::new() },
     }
 }
@@ -119,16 +144,25 @@ fn end<P>(
     cycle: &mut Cycle,
     job: &Job,
     row: &Row,
-    delay_ms: u64,
     reason: Reason,
     error: Option<String>,
 ) {
-    let mut stats = row.stats;
+    let (mut stats, settings) = (row.stats, context.values());
+    let took_ms = job.committed_ms.unwrap_or(context.now_ms).saturating_sub(job.started_ms);
+    let delay_ms = match error {
+        Some(_) => patience::after_failure(settings, &mut stats, &reason),
+        None => patience::after_success(settings, &mut stats, took_ms),
+    };
+    let idled = patience::made_no_progress(settings, &stats);
     stats.not_before_ms = context.after(delay_ms);
     // A job uses up any manual request made before it ends, unless it never got going.
     stats.manual &= job.state == JobState::SendFailed;
     cycle.ended.push((row.id, stats));
-    cycle.delay(row.id, stats.not_before_ms, reason.clone());
+    cycle.delay(
+        row.id,
+        stats.not_before_ms,
+        if idled { Reason::NO_PROGRESS } else { reason.clone() },
+    );
     cycle.decisions.slots.used -= job.slots();
     cycle.decisions.finished.push(Record {
         partition: row.id,

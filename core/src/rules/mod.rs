@@ -1,18 +1,22 @@
 //! The rules, each written once. They read the store and change nothing.
 
+pub mod admit;
+mod alerts;
 pub mod finish;
 pub mod gate;
+pub mod patience;
 pub mod select;
 pub mod start;
 pub mod statistics;
 mod sweep;
+mod turn;
 
 use crate::index::Index;
 use crate::limits::later;
 use crate::policy::Candidate;
 use crate::settings::Values;
 use crate::store::{Row, Stats, Store};
-use crate::{Decisions, Delay, PartitionId, Policy, Reason, Settings, Slots};
+use crate::{Decisions, Delay, PartitionId, Policy, Reason, Settings, Slots, TableId};
 use alloc::vec::Vec;
 
 /// One cycle: sweep, gate, finish jobs, start jobs.
@@ -21,12 +25,14 @@ pub fn cycle<P: Policy>(context: &Context<P>, index: &impl Index) -> Cycle {
     cycle.decisions.now_ms = context.now_ms;
     cycle.decisions.gate = gate::closed(context);
     cycle.decisions.slots =
-        Slots { used: context.store.jobs.slots(), limit: start::limit(context) };
+        Slots { used: context.store.jobs.slots(), limit: admit::limit(context, &cycle) };
     sweep::run(context, &mut cycle);
     if cycle.decisions.gate.is_none() {
         finish::run(context, index, &mut cycle);
+        cycle.decisions.slots.limit = admit::limit(context, &cycle);
         start::run(context, index, &mut cycle);
     }
+    cycle.decisions.alerts = alerts::raise(context);
     // The queue is walked by rank; stable sorts keep a partition's later delay last.
     cycle.decisions.delays.sort_by_key(|delay| delay.partition);
     cycle.decisions.skips.sort_by_key(|skip| skip.partition);
@@ -79,8 +85,14 @@ pub struct Cycle {
     pub swept: bool,
     /// The partitions whose job ended, in order of id, with their statistics afterwards.
     pub ended: Vec<(PartitionId, Stats)>,
-    /// The partitions that the walk reached.
+    /// The partitions that the walk reached and did not pass over.
     pub tried: Vec<PartitionId>,
+    /// The partition that went first because it was its table's turn.
+    pub out_of_order: Option<PartitionId>,
+    /// If a turn was used up, the table that the next one comes after.
+    pub turn_table: Option<TableId>,
+    /// The nodes' loads after the walk.
+    pub room: admit::Room,
 }
 
 impl Cycle {

@@ -33,8 +33,9 @@ pub fn due_ms<P: Policy>(context: &Context<P>, candidate: &Candidate) -> Result<
     let due_ms = if !stats.tracked {
         return Err(Reason::NO_SCORE);
     } else if is_manual(candidate) && settings.selector == Selector::Score {
-        // A request skips the threshold and the deadline, but still needs a score.
-        stats.scores.map(|_| 0).ok_or(Reason::NO_SCORE)?
+        // A request skips the threshold, and in StarRocks the deadline, but still needs a score.
+        let due_ms = if settings.manual_obeys_deadline { stats.not_before_ms } else { 0 };
+        stats.scores().map(|_| due_ms).ok_or(Reason::NO_SCORE)?
     } else {
         match context.policy.select(candidate) {
             Selection::Due => stats.not_before_ms,

@@ -1,14 +1,21 @@
 //! The walk down the queue that starts jobs.
 
+use super::admit::{self, Room};
 use super::select::{self, Place};
-use super::{Context, Cycle};
+use super::{Context, Cycle, turn};
 use crate::index::{Index, Queue};
 use crate::policy::Candidate;
+use crate::settings::{ScoreOrder, Sorter};
 use crate::store::Row;
 use crate::{NodeId, Pin, Policy, Reason, Skip, Start, TableState, TabletId, Task};
 use alloc::collections::{BTreeMap, BinaryHeap};
 use alloc::format;
 use alloc::vec::Vec;
+
+/// The most partitions that one walk passes over, which bounds the cost of a poll.
+const MAX_PASSED: usize = 512;
+/// How long the walk's tail is put off for when it hides those that could use an idle node.
+const STEP_ASIDE_MS: u64 = 30_000;
 
 /// Why a partition cannot start, by what follows from it.
 pub enum Obstacle {
@@ -17,33 +24,62 @@ pub enum Obstacle {
     Skip(Reason),
 }
 
-pub fn limit<P>(context: &Context<P>) -> u64 {
-    let settings = context.values();
-    u64::try_from(settings.max_tasks)
-        .unwrap_or(context.store.nodes.alive() * u64::from(settings.slots_per_node))
-}
-
 pub fn run<P: Policy>(context: &Context<P>, index: &impl Index, cycle: &mut Cycle) {
-    let Queue { mut ready, next_due_ms } = queue(context, index, cycle);
+    let Queue { ready, next_due_ms } = queue(context, index, cycle);
     if let Some(due_ms) = next_due_ms {
         cycle.wake_by(due_ms);
     }
     if awaits_commits(context, cycle) {
         return cycle.wake_by(context.now_ms);
     }
-    // Nothing checks that a job fits, so the last one may overshoot the limit.
-    while cycle.decisions.slots.used < cycle.decisions.slots.limit {
-        let Some(place) = ready.next() else { break };
-        if let Some(row) = context.store.rows.get(place.partition())
-            && !was_swept(context, cycle, row)
-        {
+    let mut ready = ready.peekable();
+    if has_slots(cycle) && ready.peek().is_some() {
+        cycle.room = Room::after_endings(context, cycle);
+        if let Some(row) = turn::take(context, index, cycle) {
+            cycle.out_of_order = Some(row.id);
             attempt(context, cycle, row);
         }
+        walk(context, cycle, ready);
     }
     // Whatever was tried at this time and did not start is offered again at any other.
     let retry_ms = context.after(context.values().cycle_interval_ms);
     if (context.any_tried() || !cycle.tried.is_empty()) && retry_ms > context.now_ms {
         cycle.wake_by(retry_ms);
+    }
+}
+
+/// Nothing checks that a job fits, so the last one may overshoot the limit.
+fn has_slots(cycle: &Cycle) -> bool {
+    cycle.decisions.slots.used < cycle.decisions.slots.limit
+}
+
+fn walk<P>(context: &Context<P>, cycle: &mut Cycle, mut ready: impl Iterator<Item = Place>) {
+    let mut passed = Vec::new();
+    while has_slots(cycle) && passed.len() < MAX_PASSED {
+        let Some(place) = ready.next() else { break };
+        let Some(row) = context.store.rows.get(place.partition()) else { continue };
+        if was_swept(context, cycle, row) || cycle.out_of_order == Some(row.id) {
+            continue;
+        }
+        match cycle.room.hold(context, cycle.decisions.slots.used, row, false) {
+            None => attempt(context, cycle, row),
+            Some(hold) => {
+                passed.push((row.id, hold));
+                let enough = u64::from(context.values().node_slots);
+                if cycle.room.least_load().is_some_and(|least| least >= enough) {
+                    break;
+                }
+            }
+        }
+    }
+    if passed.len() == MAX_PASSED && cycle.room.least_load().is_none_or(|least| least == 0) {
+        for (partition, hold) in passed.drain(MAX_PASSED / 2..) {
+            cycle.tried.push(partition);
+            cycle.delay(partition, context.after(STEP_ASIDE_MS), hold.reason());
+        }
+    }
+    if let Some(turn_ms) = turn::next_ms(context, cycle).filter(|_| !passed.is_empty()) {
+        cycle.wake_by(turn_ms);
     }
 }
 
@@ -95,11 +131,21 @@ fn attempt<P>(context: &Context<P>, cycle: &mut Cycle, row: &Row) {
         Some(Obstacle::Skip(reason)) => cycle.decisions.skips.push(Skip { partition, reason }),
         None => {
             let stats = cycle.freed(partition).unwrap_or(&row.stats);
-            let start = start(context, &context.candidate(row, stats));
-            cycle.decisions.slots.used += row.tablets.len() as u64;
+            let start = start(context, cycle, &context.candidate(row, stats));
+            take_room(context, cycle, row, &start);
             cycle.decisions.pins.push(Pin { partition, version: start.version });
             cycle.decisions.starts.push(start);
         }
+    }
+}
+
+fn take_room<P>(context: &Context<P>, cycle: &mut Cycle, row: &Row, start: &Start) {
+    let tablets = row.tablets.len() as u64;
+    cycle.decisions.slots.used += tablets;
+    if admit::is_oversized(context, row) {
+        cycle.decisions.slots.limit = admit::base_limit(context) + tablets;
+    } else {
+        start.tasks.iter().for_each(|task| cycle.room.take(task.node, task.tablets.len()));
     }
 }
 
@@ -127,7 +173,7 @@ pub fn obstacle<P>(context: &Context<P>, row: &Row) -> Option<Obstacle> {
     })
 }
 
-fn start<P>(context: &Context<P>, candidate: &Candidate) -> Start {
+fn start<P>(context: &Context<P>, cycle: &Cycle, candidate: &Candidate) -> Start {
     let (row, settings, now_ms) = (candidate.row, context.values(), context.now_ms);
     let db = context.store.tables.get(row.table).db;
     Start {
@@ -135,7 +181,7 @@ fn start<P>(context: &Context<P>, candidate: &Candidate) -> Start {
         table: row.table,
         db,
         started_ms: now_ms,
-        reason: reason(candidate),
+        reason: reason(context, cycle, candidate),
         label: format!("COMPACTION_{db}-{}-{}-{now_ms}", row.table, row.id),
         txn_timeout_s: settings.txn_timeout_s,
         version: candidate.version(),
@@ -146,8 +192,19 @@ fn start<P>(context: &Context<P>, candidate: &Candidate) -> Start {
     }
 }
 
-pub fn reason(candidate: &Candidate) -> Reason {
-    if select::is_manual(candidate) { Reason::MANUAL } else { Reason::SELECTED }
+pub fn reason<P>(context: &Context<P>, cycle: &Cycle, candidate: &Candidate) -> Reason {
+    let settings = context.values();
+    if select::is_manual(candidate) {
+        Reason::MANUAL
+    } else if cycle.out_of_order == Some(candidate.row.id) {
+        Reason::TABLE_TURN
+    } else if admit::is_oversized(context, candidate.row) {
+        Reason::OVERSIZED
+    } else if (settings.sorter, settings.score_order) == (Sorter::Score, ScoreOrder::Urgency) {
+        Reason::MOST_URGENT
+    } else {
+        Reason::SELECTED
+    }
 }
 
 fn tasks_by_node(row: &Row) -> Vec<Task> {

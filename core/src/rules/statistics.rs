@@ -1,5 +1,6 @@
 //! How loads, compactions and manual requests change what is remembered of a partition.
 
+use super::patience::NO_PROGRESS_FACTOR_MAX;
 use crate::settings::Values;
 use crate::store::Stats;
 use crate::{Scores, Version};
@@ -21,7 +22,10 @@ pub fn loaded(
         (stats.tracked, stats.compacted_version, stats.compacted_ms) =
             (true, Version(before), at_ms);
     }
-    (stats.version, stats.scores) = (version, scores);
+    if stats.scores().is_none_or(|old| old.max < settings.min_score) {
+        stats.waiting_since_ms = at_ms;
+    }
+    stats.set_scores(version, scores);
 }
 
 pub fn compacted(
@@ -36,12 +40,23 @@ pub fn compacted(
         return;
     }
     if version >= stats.version {
-        let no_progress = stats.scores.zip(scores).is_some_and(|(old, new)| old.max == new.max);
-        let doubled = stats.punish_factor.saturating_mul(2);
-        stats.punish_factor = if no_progress { doubled.min(settings.punish_factor_max) } else { 1 };
-        (stats.version, stats.scores) = (version, scores);
+        stats.punish_factor = punish_factor(stats, settings, scores);
+        stats.set_scores(version, scores);
     }
+    stats.waiting_since_ms = at_ms;
     (stats.tracked, stats.compacted_version, stats.compacted_ms) = (true, version, at_ms);
+}
+
+fn punish_factor(stats: &Stats, settings: &Values, scores: Option<Scores>) -> u16 {
+    let Some((old, new)) = stats.scores().zip(scores) else { return 1 };
+    let doubled = stats.punish_factor.saturating_mul(2);
+    if settings.no_progress_delay_ms > 0 && new.max >= old.max && new.max >= settings.min_score {
+        doubled.max(2).min(settings.punish_factor_max.max(NO_PROGRESS_FACTOR_MAX))
+    } else if settings.no_progress_delay_ms == 0 && new.max == old.max {
+        doubled.min(settings.punish_factor_max)
+    } else {
+        1
+    }
 }
 
 pub fn requested(stats: &mut Stats, settings: &Values, now_ms: u64) {

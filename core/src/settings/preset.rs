@@ -17,11 +17,14 @@ pub enum Preset {
     StarRocks35,
     /// `max-first`: 3.5, ordered by the highest tablet score.
     MaxFirst,
+    /// `adaptive`: lakepress's own, with every improvement switched on.
+    Adaptive,
 }
 
 impl Preset {
     /// Every preset.
-    pub const ALL: &'static [Self] = &[Self::StarRocks31, Self::StarRocks35, Self::MaxFirst];
+    pub const ALL: &'static [Self] =
+        &[Self::StarRocks31, Self::StarRocks35, Self::MaxFirst, Self::Adaptive];
 
     /// The name in documents and on the command line.
     pub const fn name(self) -> &'static str {
@@ -29,6 +32,7 @@ impl Preset {
             Self::StarRocks31 => "starrocks-3.1",
             Self::StarRocks35 => "starrocks-3.5",
             Self::MaxFirst => "max-first",
+            Self::Adaptive => "adaptive",
         }
     }
 
@@ -38,6 +42,7 @@ impl Preset {
             Self::StarRocks35 | Self::MaxFirst => {
                 matches!(upstream, Upstream::Both | Upstream::Only35)
             }
+            Self::Adaptive => false,
         }
     }
 
@@ -81,6 +86,17 @@ impl Preset {
                 delay_unplaced_tablets: true,
                 simple_needs_score: false,
                 count_versions_from_zero: false,
+                ageing_ms: 0,
+                table_turn_ms: 0,
+                node_slots: 0,
+                oversized_beside_limit: false,
+                failure_delay_max_ms: 0,
+                no_progress_delay_ms: 0,
+                job_timeout_ms: 0,
+                alert_after_ms: 0,
+                abort_dropped_jobs: false,
+                cancel_half_sent_jobs: false,
+                manual_obeys_deadline: false,
             },
             Self::StarRocks35 => Values {
                 history_size: 20,
@@ -106,6 +122,31 @@ impl Preset {
             Self::MaxFirst => {
                 Values { score_order: ScoreOrder::MaxFirst, ..Self::StarRocks35.values() }
             }
+            Self::Adaptive => Values {
+                min_score: 5.0,
+                success_delay_ms: 0,
+                failure_delay_ms: 5_000,
+                cycle_interval_ms: 200,
+                score_order: ScoreOrder::Urgency,
+                punish_factor_max: 1,
+                fail_fast: true,
+                separate_failure_history: true,
+                restart_gate: GateScope::Partition,
+                restart_gate_needs_publish: false,
+                delay_unplaced_tablets: true,
+                ageing_ms: 300_000,
+                table_turn_ms: 60_000,
+                node_slots: 6,
+                oversized_beside_limit: true,
+                failure_delay_max_ms: 240_000,
+                no_progress_delay_ms: 30_000,
+                job_timeout_ms: 900_000,
+                alert_after_ms: 60_000,
+                abort_dropped_jobs: true,
+                cancel_half_sent_jobs: true,
+                manual_obeys_deadline: true,
+                ..Self::StarRocks35.values()
+            },
         }
     }
 }

@@ -31,7 +31,7 @@ macro_rules! choices {
 choices! {
     Selector { Score = "ScoreSelector", Simple = "SimpleSelector" }
     Sorter { Score = "ScoreSorter", Random = "RandomSorter" }
-    ScoreOrder { AvgFirst = "avg_first", MaxFirst = "max_first" }
+    ScoreOrder { AvgFirst = "avg_first", MaxFirst = "max_first", Urgency = "urgency" }
     GateScope { Cluster = "cluster", Table = "table", Partition = "partition" }
 }
 
@@ -126,7 +126,7 @@ settings! {
     "slots_per_node" in Neither => slots_per_node: u16 = Kind::Integer(1, u16::MAX as i64);
     /// How long a node may take over a task.
     "task_timeout_ms" in Neither => task_timeout_ms: u64 = FROM_ONE;
-    /// `ScoreSorter` compares avg, p50, max; or max, avg, p50, which favours one hot tablet.
+    /// `ScoreSorter` compares avg, p50, max; or max, avg, p50, which favours one hot tablet; or the max score against the work of a job.
     "score_order" in Neither => score_order: ScoreOrder = ScoreOrder::KIND;
     /// The seed of `RandomSorter`.
     "random_seed" in Neither => random_seed: u64 = FROM_ZERO;
@@ -156,4 +156,27 @@ settings! {
     "simple_selector_needs_score" in Neither => simple_needs_score: bool = Kind::Flag;
     /// Count a newly tracked partition's versions from 0, instead of from its first reported one.
     "count_versions_from_zero" in Neither => count_versions_from_zero: bool = Kind::Flag;
+
+    /// Each such wait counts as much as doubling the first number that `ScoreSorter` compares. Shorter cuts long waits and raises the mean score. 0: off.
+    "ageing_ms" in Neither => ageing_ms: u64 = FROM_ZERO;
+    /// This often, the next table starts its longest-waiting partition out of order. 0: never.
+    "table_turn_ms" in Neither => table_turn_ms: u64 = FROM_ZERO;
+    /// A job waits while its nodes average this many unanswered tablets, or one has twice as many or is dead. Best at 1.5 times a node's compaction threads. 0: off.
+    "node_slots" in Neither => node_slots: u16 = Kind::Integer(0, u16::MAX as i64);
+    /// One job with more tablets than the limit runs on top of it, instead of using it up.
+    "oversized_beside_limit" in Neither => oversized_beside_limit: bool = Kind::Flag;
+    /// The delay after a failure doubles with each failure in a row, up to this. 0: it stays the same.
+    "failure_delay_max_ms" in Neither => failure_delay_max_ms: u64 = FROM_ZERO;
+    /// The delay after a compaction that did not lower the max score. It doubles with each in a row, up to 32 times. 0: off.
+    "no_progress_delay_ms" in Neither => no_progress_delay_ms: u64 = FROM_ZERO;
+    /// Abort a job that waits this long for a node. Each timeout doubles the time for that partition, until its jobs are quick again. 0: never.
+    "job_timeout_ms" in Neither => job_timeout_ms: u64 = FROM_ZERO;
+    /// Report a slow node, or a commit that is not published, after this long. 0: never.
+    "alert_after_ms" in Neither => alert_after_ms: u64 = FROM_ZERO;
+    /// Cancel and abort a job as soon as its partition is gone.
+    "abort_dropped_jobs" in Neither => abort_dropped_jobs: bool = Kind::Flag;
+    /// When a send fails, tell the job's other nodes to stop.
+    "cancel_half_sent_jobs" in Neither => cancel_half_sent_jobs: bool = Kind::Flag;
+    /// A requested compaction waits for its partition's deadline like any other.
+    "manual_obeys_deadline" in Neither => manual_obeys_deadline: bool = Kind::Flag;
 }

@@ -44,6 +44,10 @@ pub struct SnapshotData {
     pub history: History,
     /// When dropped partitions were last swept. Default: `now_ms`.
     pub last_sweep_ms: Option<u64>,
+    /// When tables last had a turn to start a job out of order. Default: `now_ms`.
+    pub last_turn_ms: Option<u64>,
+    /// The table that the next turn comes after.
+    pub last_turn_table: TableId,
     /// What the scheduler remembers of its last poll.
     pub last_poll: Option<LastPoll>,
 }
@@ -63,6 +67,8 @@ impl Default for SnapshotData {
             leftovers: Vec::new(),
             history: History::default(),
             last_sweep_ms: None,
+            last_turn_ms: None,
+            last_turn_table: TableId(0),
             last_poll: None,
         }
     }
@@ -165,6 +171,15 @@ pub struct Partition {
     /// The success delay is multiplied by this. It doubles when a compaction achieves nothing.
     #[cfg_attr(feature = "serde", serde(default = "defaults::one"))]
     pub punish_factor: u16,
+    /// When it reached the threshold, or was last compacted. Default: the snapshot's `now_ms`.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub waiting_since_ms: Option<u64>,
+    /// Its jobs that failed since the last success, up to 255.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub failures: u8,
+    /// How many times `job_timeout_ms` is doubled for it.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub timeouts: u8,
     /// An operator asked for a compaction.
     #[cfg_attr(feature = "serde", serde(default))]
     pub manual: bool,
@@ -264,6 +279,9 @@ impl Partition {
             compacted_version: Version(0),
             compacted_ms: 0,
             punish_factor: defaults::one(),
+            waiting_since_ms: None,
+            failures: 0,
+            timeouts: 0,
             manual: false,
             tracked: defaults::yes(),
             dropped: false,

@@ -22,7 +22,7 @@ impl Store {
             }
         }
         for commit in &decisions.commits {
-            self.jobs.update(commit.partition, |job| {
+            self.jobs.update(commit.partition, None, |job| {
                 (job.state, job.committed_ms) = (JobState::Committing, Some(decisions.now_ms));
                 Some(())
             });
@@ -41,6 +41,9 @@ impl Store {
         if cycle.swept {
             self.last_sweep_ms = decisions.now_ms;
             self.tables.sweep();
+        }
+        if let Some(table) = cycle.turn_table {
+            (self.last_turn_ms, self.last_turn_table) = (decisions.now_ms, table);
         }
         if decisions.gate.is_none() {
             self.history.record(&decisions.finished, &self.settings.values);

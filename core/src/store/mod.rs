@@ -12,7 +12,7 @@ mod tables;
 
 pub use rows::{Row, Stats};
 
-use crate::{History, PartitionId, Settings};
+use crate::{History, PartitionId, Settings, TableId};
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -30,6 +30,8 @@ pub struct Store {
     pub leftovers: leftovers::Leftovers,
     pub history: History,
     pub last_sweep_ms: u64,
+    pub last_turn_ms: u64,
+    pub last_turn_table: TableId,
     pub last_poll_ms: Option<u64>,
     /// Partitions tried at `last_poll_ms`.
     pub tried: BTreeSet<PartitionId>,

@@ -26,18 +26,19 @@ impl Store {
                     (job.state, job.error) = (JobState::BeginRefused, kept(error));
                 })
             }
-            Event::SendFailed { txn, node, ref error } => self.update_txn(txn, |job| {
+            Event::SendFailed { txn, node, ref error } => self.update_task(txn, node, |job| {
                 let task = pending_task(job, node)?;
                 task.state = TaskState::Failed;
                 job.state = JobState::SendFailed;
                 job.error = kept(error).or_else(|| Some(format!("node {node} was not reached")));
                 Some(())
             }),
-            Event::TaskReplied { txn, node, ref failed_tablets, ref error } => self
-                .update_txn(txn, |job| {
+            Event::TaskReplied { txn, node, ref failed_tablets, ref error } => {
+                self.update_task(txn, node, |job| {
                     pending_task(job, node).map(|task| answer(task, failed_tablets, error))
-                }),
-            Event::TaskFailed { txn, node, ref error } => self.update_txn(txn, |job| {
+                })
+            }
+            Event::TaskFailed { txn, node, ref error } => self.update_task(txn, node, |job| {
                 let task = pending_task(job, node)?;
                 (task.state, task.error) = (TaskState::Failed, kept(error));
                 Some(())
@@ -65,7 +66,7 @@ impl Store {
         started_ms: u64,
         change: impl FnOnce(&mut Job),
     ) -> Option<PartitionId> {
-        self.jobs.update(partition, |job| {
+        self.jobs.update(partition, None, |job| {
             (job.state == JobState::Starting && job.started_ms == started_ms).then(|| change(job))
         })
     }
@@ -75,7 +76,16 @@ impl Store {
         txn: TxnId,
         change: impl FnOnce(&mut Job) -> Option<()>,
     ) -> Option<PartitionId> {
-        self.jobs.update(self.jobs.partition_of(txn)?, change)
+        self.jobs.update(self.jobs.partition_of(txn)?, None, change)
+    }
+
+    fn update_task(
+        &mut self,
+        txn: TxnId,
+        node: NodeId,
+        answer: impl FnOnce(&mut Job) -> Option<()>,
+    ) -> Option<PartitionId> {
+        self.jobs.update(self.jobs.partition_of(txn)?, Some(node), answer)
     }
 }
 

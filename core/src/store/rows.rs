@@ -20,13 +20,31 @@ pub struct Row {
 #[derive(Clone, Copy, Debug)]
 pub struct Stats {
     pub version: Version,
-    pub scores: Option<Scores>,
+    /// These two are an `Option`, taken apart to save its padding.
+    pub scores_or_zero: Scores,
+    pub scored: bool,
     pub not_before_ms: u64,
     pub compacted_version: Version,
     pub compacted_ms: u64,
     pub punish_factor: u16,
+    pub waiting_since_ms: u64,
+    pub failures: u8,
+    pub timeouts: u8,
     pub manual: bool,
     pub tracked: bool,
+}
+
+const _: () = assert!(size_of::<Row>() <= 112, "a million rows must stay small");
+
+impl Stats {
+    pub fn scores(&self) -> Option<Scores> {
+        self.scored.then_some(self.scores_or_zero)
+    }
+
+    pub fn set_scores(&mut self, version: Version, scores: Option<Scores>) {
+        self.version = version;
+        (self.scores_or_zero, self.scored) = (scores.unwrap_or_default(), scores.is_some());
+    }
 }
 
 /// The order of rows depends on the order of input, so no output may follow it.

@@ -83,6 +83,12 @@ fn tables(snapshot: &Snapshot, decisions: &Decisions, out: &mut Output) -> Resul
     out.table("Skip", ["partition", "why"], skips)?;
     out.table("Forget", ["partition"], decisions.forgets.iter().map(|id| [named(*id)]))?;
 
+    let alerts = decisions.alerts.iter().map(|it| {
+        let age = Span(decisions.now_ms.saturating_sub(it.since_ms));
+        [named(it.partition), list(it.txn), list(it.node), age.to_string(), it.reason.to_string()]
+    });
+    out.table("Alert", ["partition", "txn", "node", "for", "why"], alerts)?;
+
     let releases = decisions.releases.iter().map(|id| [named(*id), "release".into()]);
     let pins = decisions.pins.iter().map(|it| [named(it.partition), format!("pin {}", it.version)]);
     out.table("Versions kept from vacuum", ["partition", "change"], releases.chain(pins))

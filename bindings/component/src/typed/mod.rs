@@ -60,7 +60,7 @@ macro_rules! lists {
     )*};
 }
 
-same!(bool, u16, u32, u64, f64, String);
+same!(bool, u8, u16, u32, u64, f64, String);
 ids!(DbId, TableId, PartitionId, TabletId, NodeId, TxnId, Version);
 lists!(Vec, VecDeque);
 

@@ -54,13 +54,14 @@ enums! {
 
 records! {
     SnapshotData = Snapshot from SnapshotData::default() => {
-        now_ms, leader, ready, nodes, tables, partitions, jobs, leftovers, last_sweep_ms, last_poll
+        now_ms, leader, ready, nodes, tables, partitions, jobs, leftovers, last_sweep_ms,
+        last_turn_ms, last_turn_table, last_poll
     } and { settings, history, extension };
     Node = Node from Node::new(NodeId(0), true) => { id, alive };
     Table = Table from Table::default() => { id, db, state };
     Partition = Partition from Partition::new(PartitionId(0), TableId(0)) => {
         id, table, name, version, scores, tablets, not_before_ms, compacted_version, compacted_ms,
-        punish_factor, manual, tracked, dropped
+        punish_factor, waiting_since_ms, failures, timeouts, manual, tracked, dropped
     };
     Scores = Scores from Scores::default() => { avg, p50, max };
     Tablet = Tablet from Tablet::new(TabletId(0), None) => { id, node };
@@ -80,7 +81,7 @@ records! {
 
     Decisions = Decisions from Decisions::default() => {
         now_ms, gate, cancels, releases, commits, aborts, pins, starts, finished, delays, skips,
-        forgets, slots, next_poll_ms
+        forgets, alerts, slots, next_poll_ms
     } and { document };
     Cancel = Cancel from Cancel::default() => { txn, partition, nodes, reason };
     Commit = Commit from Commit::default() => { txn, partition, partial, tasks };
@@ -93,5 +94,6 @@ records! {
     Task = Task from Task::default() => { node, tablets };
     Delay = Delay from Delay::default() => { partition, until_ms, reason };
     Skip = Skip from Skip::default() => { partition, reason };
+    Alert = Alert from Alert::default() => { reason, partition, txn, node, since_ms };
     Slots = Slots from Slots::default() => { used, limit };
 }

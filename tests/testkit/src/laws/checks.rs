@@ -164,7 +164,9 @@ impl Model {
         );
 
         let deadline = self.deadlines.get(&partition).copied().unwrap_or(0);
-        let requested = self.requested.contains(&partition) && start.reason == Reason::MANUAL;
+        let requested = start.reason == Reason::MANUAL
+            && self.requested.contains(&partition)
+            && self.setting("manual_obeys_deadline") == Value::Flag(false);
         require!(
             Deadline,
             requested || deadline <= decisions.now_ms,
@@ -198,11 +200,18 @@ impl Model {
 
     fn limit(&self) -> u64 {
         let alive = self.nodes.values().filter(|alive| **alive).count() as u64;
-        match (self.setting("lake_compaction_max_tasks"), self.setting("slots_per_node")) {
-            (Value::Integer(limit @ 0..), _) => limit as u64,
-            (_, Value::Integer(each)) => alive * each as u64,
-            _ => 0,
+        let limit =
+            match (self.setting("lake_compaction_max_tasks"), self.setting("slots_per_node")) {
+                (Value::Integer(limit @ 0..), _) => limit as u64,
+                (_, Value::Integer(each)) => alive * each as u64,
+                _ => 0,
+            };
+        if limit == 0 || self.setting("oversized_beside_limit") == Value::Flag(false) {
+            return limit;
         }
+        let width = |job: &Job| job.tasks.iter().map(|task| task.tablets.len() as u64).sum::<u64>();
+        let oversized = self.jobs.values().filter(|job| width(job) > limit);
+        limit + oversized.map(Job::slots).max().unwrap_or(0)
     }
 
     fn job_of(&mut self, partition: PartitionId, txn: TxnId) -> Result<&mut Job, (Law, String)> {

@@ -27,6 +27,8 @@ fn heal<P: Policy + Clone>(player: &mut Player<P>) -> Result<(), Failure> {
     player.report(Event::Role { leader: true, ready: true })?;
     configure(player, "lake_compaction_max_tasks", "3")?;
     configure(player, "lake_compaction_disable_ids", "")?;
+    // Here every answer takes a poll, which a short timeout need not allow.
+    configure(player, "job_timeout_ms", "900000")?;
     // With this quirk on, the leftover of a dropped partition holds the gate for good.
     configure(player, "restart_gate_needs_publish", "false")?;
     for id in 1..=NODES {

@@ -1,0 +1,42 @@
+//! The queue seen by table, each table's longest wait first.
+
+use crate::store::Row;
+use crate::{PartitionId, TableId};
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+use core::ops::Bound::{Excluded, Unbounded};
+
+type Key = (TableId, u64, PartitionId);
+
+#[derive(Clone, Debug, Default)]
+pub struct ByTable(BTreeSet<Key>);
+
+fn key(row: &Row) -> Key {
+    (row.table, row.stats.waiting_since_ms, row.id)
+}
+
+impl ByTable {
+    pub fn insert(&mut self, row: &Row) {
+        self.0.insert(key(row));
+    }
+
+    pub fn remove(&mut self, row: &Row) {
+        self.0.remove(&key(row));
+    }
+
+    pub fn longest_waiting(&self, after: TableId, tables: usize) -> Vec<PartitionId> {
+        let first_after = |table| {
+            let end = (table, u64::MAX, PartitionId(u64::MAX));
+            self.0.range((Excluded(end), Unbounded)).next().or(self.0.first())
+        };
+        let first = first_after(after);
+        let next = |(table, ..): &&Key| first_after(*table).filter(|next| Some(*next) != first);
+        core::iter::successors(first, next).take(tables).map(|(.., id)| *id).collect()
+    }
+}
+
+impl<'a> FromIterator<&'a Row> for ByTable {
+    fn from_iter<I: IntoIterator<Item = &'a Row>>(rows: I) -> Self {
+        Self(rows.into_iter().map(key).collect())
+    }
+}

@@ -1,0 +1,51 @@
+//! What has gone on for too long. Alerts only report: no decision depends on them.
+
+use super::Context;
+use crate::{Alert, Job, NodeId, Reason};
+use alloc::vec::Vec;
+
+/// The most alerts of one kind in a poll. The oldest are kept.
+const MAX_ALERTS: usize = 32;
+/// How many times longer than the median node a slow one has kept a task waiting.
+const SLOW_RATIO: u64 = 4;
+
+pub fn raise<P>(context: &Context<P>) -> Vec<Alert> {
+    let (jobs, after_ms) = (&context.store.jobs, context.values().alert_after_ms);
+    if after_ms == 0 {
+        return Vec::new();
+    }
+    let is_old = |since_ms: u64| context.now_ms.saturating_sub(since_ms) >= after_ms;
+    let mut alerts = Vec::new();
+    if jobs.unanswered().next().is_some_and(|job| is_old(job.started_ms)) {
+        alerts = slow_nodes(context);
+    }
+    let unpublished = jobs.unpublished().map(|job| {
+        alert(Reason::PUBLISH_OVERDUE, job, None, job.committed_ms.unwrap_or(job.started_ms))
+    });
+    alerts.extend(unpublished.take_while(|alert| is_old(alert.since_ms)).take(MAX_ALERTS));
+    alerts
+}
+
+/// A node is judged against its peers, since heavy work keeps all of them waiting.
+fn slow_nodes<P>(context: &Context<P>) -> Vec<Alert> {
+    let store = context.store;
+    let oldest_job = |node| store.jobs.get(store.jobs.backlog(node)?.jobs.first()?.1);
+    let age_ms = |job: &Job| context.now_ms.saturating_sub(job.started_ms);
+    let mut ages_ms: Vec<_> =
+        store.nodes.iter().map(|node| oldest_job(node.id).map_or(0, age_ms)).collect();
+    ages_ms.sort_unstable();
+    let usual_ms = if ages_ms.len() > 1 { ages_ms[(ages_ms.len() - 1) / 2] } else { 0 };
+    let slow_ms = context.values().alert_after_ms.max(usual_ms * SLOW_RATIO);
+    let slow = store.nodes.iter().filter_map(|node| {
+        let job = oldest_job(node.id).filter(|job| age_ms(job) >= slow_ms)?;
+        Some(alert(Reason::SLOW_NODE, job, Some(node.id), job.started_ms))
+    });
+    let mut alerts: Vec<_> = slow.collect();
+    alerts.sort_by_key(|alert| alert.since_ms);
+    alerts.truncate(MAX_ALERTS);
+    alerts
+}
+
+fn alert(reason: Reason, job: &Job, node: Option<NodeId>, since_ms: u64) -> Alert {
+    Alert { reason, partition: job.partition, txn: job.txn, node, since_ms }
+}
