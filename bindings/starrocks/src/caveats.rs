@@ -1,6 +1,8 @@
 //! What a diagnosis does not know, and what it took in its place.
 
 use crate::cluster::{Cluster, FIRST_MADE_UP_ID, ReleaseSource};
+use crate::config::MAX_TASKS;
+use crate::exports::base_name;
 use crate::report::Missing;
 use crate::text::Kind;
 use crate::words::{count, list};
@@ -31,6 +33,26 @@ pub fn warnings(cluster: &Cluster) -> Vec<String> {
             "Nodes work on transactions that /compactions does not list ({}): it is incomplete, is from a \
              follower, or they outlived a restart. They count as no slots.",
             list(strays)
+        ));
+    }
+    let unreported = cluster
+        .running()
+        .filter(|(_, job)| job.committed_ms.is_none() && cluster.tablets(job.txn).next().is_none());
+    let unreported: Vec<_> = unreported.map(|(_, job)| job.txn).collect();
+    if cluster.has(Kind::Tablets) && !unreported.is_empty() {
+        warnings.push(format!(
+            "No node shows a tablet of the running transaction {}, so it counts as no slots. Unless its \
+             nodes have just answered, be_cloud_native_compactions is incomplete.",
+            list(unreported)
+        ));
+    }
+    let silent = exports.jobs.values().filter(|job| {
+        job.finished_ms.is_some() && job.committed_ms.is_none() && job.error.is_none()
+    });
+    if silent.clone().next().is_some() {
+        let txns = list(silent.map(|job| job.txn));
+        warnings.push(format!(
+            "Transaction {txns} ended with no commit and no error, and is taken as a success."
         ));
     }
     let latest_ms = exports.jobs.values().map(|job| job.started_ms).max();
@@ -75,7 +97,11 @@ pub fn missing(cluster: &Cluster) -> Vec<Missing> {
             sql::JOBS,
             "No partition is taken to be running, failing or cooling down.".into(),
         ),
-        (lacks(Kind::Config), sql::CONFIG, format!("{settings} in for the live settings.")),
+        (
+            !exports.live.values.contains_key(MAX_TASKS),
+            sql::CONFIG,
+            format!("{settings} in for the live settings."),
+        ),
         (lacks(Kind::Backends), sql::BACKENDS, nodes.clone()),
         (lacks(Kind::ComputeNodes), sql::COMPUTE_NODES, nodes),
         (
@@ -135,6 +161,12 @@ pub fn assumptions(cluster: &Cluster) -> Vec<String> {
             count(elsewhere, "node")
         ));
     }
+    if !exports.empty_files.is_empty() {
+        assumed.push(format!(
+            "Empty for want of rows, and not through a failure: {}.",
+            list(exports.empty_files.iter().map(|it| base_name(it)))
+        ));
+    }
     if cluster.tables_guessed {
         assumed.push("Nothing names the table of some SHOW PARTITIONS; jobs were matched to it by partition name.".into());
     }
@@ -162,14 +194,14 @@ pub fn assumptions(cluster: &Cluster) -> Vec<String> {
         assumed
             .push("A partition with no success in the history was last compacted long ago.".into());
     }
-    let factor = if release >= Release::V3_3 {
-        ", and jobs that achieve nothing have not lengthened any"
+    let pauses = if release >= Release::V3_3 {
+        "Pauses follow from the short job history, and none was doubled after a useless job."
     } else {
-        ""
+        "Pauses follow from the short job history."
     };
     let manual = if release.is_from_3_3() { "manual compaction, " } else { "" };
     assumed.extend([
-        format!("Pauses are inferred from the short job history{factor}."),
+        pauses.into(),
         "Each bucket is one tablet on a live node; rollups would add more.".into(),
         format!(
             "No {manual}schema change, transaction limit or job from before a restart is in play."

@@ -4,12 +4,18 @@ use crate::Error;
 use lakepress_core::settings::Value;
 use lakepress_core::{Settings, SettingsData};
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 pub const MAX_TASKS: &str = "lake_compaction_max_tasks";
 pub const DISABLE_IDS: &str = "lake_compaction_disable_ids";
 /// The name before 3.5, when the list took only tables.
 pub const DISABLE_TABLES: &str = "lake_compaction_disable_tables";
 const WAREHOUSE: &str = "lake_compaction_warehouse";
+
+/// Asking the core about any other name would cost a search for the one that was meant.
+static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    Settings::default().entries().map(|it| it.key).chain([DISABLE_TABLES]).collect()
+});
 
 /// Checked values under their proper names. The last one given wins, as in StarRocks.
 #[derive(Clone, Debug, Default)]
@@ -25,8 +31,11 @@ impl Config {
         if key.eq_ignore_ascii_case(WAREHOUSE) {
             self.warehouse = Some(text.into());
         }
+        if !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key.trim())) {
+            return Ok(());
+        }
         let mut settings = Settings::default();
-        let Ok(setting) = settings.get(key) else { return Ok(()) };
+        let setting = settings.get(key)?;
         // A bad value may have run on into a secret, so it is not repeated.
         let checked = settings.set(key, text).and_then(|()| settings.get(key));
         let refusal = |_| Error::at(line, format!("{}: expected {}", setting.key, setting.kind));

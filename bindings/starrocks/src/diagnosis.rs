@@ -4,7 +4,10 @@ use crate::cluster::{Cluster, FIRST_MADE_UP_ID};
 use crate::report::{PartitionStatus, Report, Summary, WhatIf};
 use crate::text::values::clock;
 use crate::{Error, Exports, Release, caveats, findings};
-use lakepress_core::{Decisions, Explainer, Explanation, PartitionId, SettingsData, Snapshot};
+use lakepress_core::settings::Entry;
+use lakepress_core::{
+    Decisions, Explainer, Explanation, PartitionId, Preset, SettingsData, Snapshot,
+};
 
 /// What to assume, and what to try.
 #[derive(Clone, Debug, Default)]
@@ -68,7 +71,16 @@ fn try_changes(cluster: &Cluster, snapshot: &Snapshot, report: &mut Report) {
     for (partition, before) in report.partitions.iter_mut().zip(before) {
         partition.was = Some(before).filter(|before| *before != partition.status);
     }
+    let (release, changed) = (cluster.release, snapshot.settings());
+    let preset = Some(changed.preset()).filter(|preset| *preset != release.preset());
+    let is_new = |it: &Entry| {
+        it.overridden && cluster.settings.get(it.key).is_ok_and(|old| old.value != it.value)
+    };
+    let absent =
+        |key: &&str| !release.has_setting(key) && !cluster.exports.live.values.contains_key(key);
+    let keys = changed.entries().filter(is_new).map(|entry| entry.key).filter(absent);
     report.what_if = Some(WhatIf {
+        unavailable: preset.map(Preset::name).into_iter().chain(keys).collect(),
         preset: snapshot.settings().preset().name(),
         slots_limit: explainer.decisions().slots.limit,
         starts: starts(explainer.decisions()),

@@ -78,6 +78,8 @@ documents! {
         pub slots_limit: u64,
         /// The partitions that would start, in order.
         pub starts: Vec<PartitionId>,
+        /// Those of the changes that this version of StarRocks has no setting for.
+        pub unavailable: Vec<&'static str>,
     }
 
     /// An export that was not given.

@@ -1,6 +1,7 @@
 //! The statements that an operator is asked to run.
 
 use crate::Release;
+use lakepress_core::limits::MAX_TEXT_BYTES;
 use std::fmt::Display;
 
 pub const NOW: &str = "SELECT now();";
@@ -16,25 +17,21 @@ pub const SHOW_PARTITIONS: &str = "SHOW PARTITIONS FROM <db>.<table>;";
 
 /// A script for `mysql` that prints all that a diagnosis can use. It changes nothing.
 pub fn statements(release: Option<Release>) -> String {
-    let partitions = match release {
-        Some(release) if !release.is_from_3_3() => "-- This version has no partitions_meta.",
-        _ => PARTITIONS_META,
-    };
     let by_table = format!("-- Before 3.3, add for each table: {SHOW_PARTITIONS}");
-    let script = [
+    let mut script = vec![
         "-- Run on the leader frontend. Nothing here changes the cluster.",
+        &by_table,
         CONFIG,
         PAUSES,
         SLOWDOWN,
         BACKENDS,
         COMPUTE_NODES,
-        // Next to the jobs, whose times are measured against it.
         JOBS,
+        // Next to the jobs, whose times are measured against it.
         NOW,
         TABLETS,
-        partitions,
-        &by_table,
     ];
+    script.extend(release.is_none_or(Release::is_from_3_3).then_some(PARTITIONS_META));
     script.join("\n")
 }
 
@@ -49,6 +46,7 @@ pub fn identifier(name: &str) -> Option<String> {
         it.is_control()
             || matches!(it, '\\' | '\u{fffd}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    (!name.is_empty() && !name.contains(is_fragile))
+    // A name near the limit may have been cut to fit it.
+    ((1..MAX_TEXT_BYTES - 4).contains(&name.len()) && !name.contains(is_fragile))
         .then(|| format!("`{}`", name.replace('`', "``")))
 }

@@ -31,5 +31,6 @@ pub fn score(score: f64) -> f64 {
 pub fn bounded(mut text: String) -> String {
     let end = (0..=MAX_TEXT_BYTES).rfind(|end| text.is_char_boundary(*end));
     text.truncate(end.unwrap_or(0));
+    text.shrink_to_fit();
     text
 }

@@ -69,38 +69,43 @@ fn rename(table: &mut TableRow, db_and_name: &str) {
 
 /// Names each list of partitions that only one of the jobs' tables can be. Gives whether any was
 /// named on the strength of its partitions' names alone.
-fn name_tables(
+fn name_tables<'a>(
     exports: &Exports,
-    jobs: &[&JobRow],
+    jobs: &[&'a JobRow],
     tables: &mut [TableRow],
 ) -> Result<bool, Error> {
     let named =
         tables.iter().filter_map(|it| Some(format!("{}.{}", it.db.as_ref()?, it.name.as_ref()?)));
     let named: BTreeSet<_> = named.map(|name| name.to_lowercase()).collect();
     let mut owners = HashMap::<&str, BTreeSet<&str>>::new();
+    let mut wanted = HashMap::<&str, usize>::new();
     for (table, partition) in jobs.iter().map(|job| split(&job.label)) {
-        if !named.contains(&table.to_lowercase()) {
-            owners.entry(partition).or_default().insert(table);
+        if !named.contains(&table.to_lowercase())
+            && owners.entry(partition).or_default().insert(table)
+        {
+            *wanted.entry(table).or_default() += 1;
         }
     }
-    // Each pair of a list and a table that share a partition's name, and whether its name agrees.
-    let mut pairs = BTreeMap::new();
+    let mut shared = BTreeMap::<_, usize>::new();
     for row in &exports.partitions {
         let list = exports.main_table(row.table);
         for owner in
             owners.get(&*row.name).into_iter().flatten().filter(|_| tables[list].db.is_none())
         {
-            let own = owner.split_once('.').map_or(*owner, |(_, table)| table);
-            let file = base_name(&exports.files[tables[list].place.file]);
-            match &tables[list].name {
-                Some(name) if !name.eq_ignore_ascii_case(own) => None,
-                Some(_) => pairs.insert((list, *owner), own.len()),
-                None => pairs.insert((list, *owner), mention(file, owner).max(mention(file, own))),
-            };
+            *shared.entry((list, *owner)).or_default() += 1;
         }
     }
-    let mut pairs: Vec<_> =
-        pairs.into_iter().map(|((list, owner), agreement)| (agreement, list, owner)).collect();
+    // A list agrees with a table by its own name first, and then by holding all of its jobs' partitions.
+    let agreeing = |((list, owner), count): ((usize, &'a str), usize)| {
+        let own = owner.split_once('.').map_or(owner, |(_, table)| table);
+        let file = base_name(&exports.files[tables[list].place.file]);
+        let by_name = match &tables[list].name {
+            Some(name) => name.eq_ignore_ascii_case(own).then_some(own.len())?,
+            None => mention(file, owner).max(mention(file, own)),
+        };
+        Some(((by_name, count == wanted[owner]), list, owner))
+    };
+    let mut pairs: Vec<_> = shared.into_iter().filter_map(agreeing).collect();
     pairs.sort_unstable_by(|a, b| b.cmp(a));
     let (mut lists_done, mut owners_done) = (BTreeMap::new(), BTreeMap::new());
     let mut guessed = false;
@@ -117,7 +122,7 @@ fn name_tables(
             lists_done.insert(list, agreement);
             owners_done.insert(owner, agreement);
             rename(&mut tables[list], owner);
-            guessed |= agreement == 0;
+            guessed |= agreement.0 == 0;
         }
     }
     Ok(guessed)

@@ -37,7 +37,10 @@ fn disable_key(exports: &Exports, release: Release) -> Option<&'static str> {
 }
 
 fn disabled_ids(settings: &Settings) -> Vec<u64> {
-    let list = settings.get(DISABLE_IDS).map(|entry| entry.value.to_string()).unwrap_or_default();
+    ids_in(&settings.get(DISABLE_IDS).map(|entry| entry.value.to_string()).unwrap_or_default())
+}
+
+fn ids_in(list: &str) -> Vec<u64> {
     list.split(';').filter_map(|id| id.parse().ok()).collect()
 }
 
@@ -54,6 +57,14 @@ impl Cluster<'_> {
         } else {
             key
         }
+    }
+
+    /// Partitions in the live disable list of a version that looks only for tables there.
+    pub fn disabled_in_vain(&self) -> Vec<u64> {
+        let live = self.exports.live.values.get(DISABLE_IDS);
+        let mut listed = ids_in(&live.map(ToString::to_string).unwrap_or_default());
+        listed.retain(|id| self.own_key(DISABLE_IDS) == DISABLE_TABLES && self.row(*id).is_some());
+        listed
     }
 
     /// The ids in the disable list that count in this version.

@@ -4,10 +4,12 @@ use super::{Cluster, FIRST_MADE_UP_ID};
 use crate::exports::facts::JobRow;
 use crate::text::Kind;
 use crate::{Error, words};
+use lakepress_core::limits::MAX_TIME_MS;
 use lakepress_core::{
     DbId, History, Job, JobState, JobTask, Node, NodeId, Partition, PartitionId, Reason, Record,
     Settings, Snapshot, SnapshotData, Table, TableId, Tablet, TabletId, TaskState, TxnId, Version,
 };
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 impl Cluster<'_> {
@@ -26,8 +28,7 @@ impl Cluster<'_> {
         data.history = self.history(settings)?;
 
         let placement = Placement::new(self);
-        let pauses =
-            [pause_ms(settings, JobState::Visible)?, pause_ms(settings, JobState::CommitFailed)?];
+        let mut pauses = BTreeMap::new();
         data.partitions.reserve(self.exports.partitions.len() + self.jobs.len());
         for row in &self.exports.partitions {
             let mut partition = Partition::new(PartitionId(row.id), self.table_at(row.table).id);
@@ -36,14 +37,7 @@ impl Cluster<'_> {
             partition.version = row.version.map_or(partition.version, Version);
             partition.compacted_version = Version(row.compacted_version.unwrap_or(0));
             partition.tablets = placement.tablets(row.id, row.buckets);
-            for job in self.jobs.get(&row.id).into_iter().flatten() {
-                let Some(finished_ms) = job.finished_ms else { continue };
-                let deadline_ms = finished_ms + pauses[usize::from(job.error.is_some())];
-                partition.not_before_ms = deadline_ms.min(lakepress_core::limits::MAX_TIME_MS);
-                if job.error.is_none() {
-                    partition.compacted_ms = finished_ms;
-                }
-            }
+            self.recall_jobs(&mut partition, settings, &mut pauses)?;
             data.partitions.push(partition);
         }
         for (id, txn, row) in self.unfinished() {
@@ -60,6 +54,29 @@ impl Cluster<'_> {
             data.jobs.push(job);
         }
         Ok(Snapshot::new(data)?)
+    }
+
+    /// What its finished jobs left on a partition. `pauses` keeps those found, by failures in a row.
+    fn recall_jobs(
+        &self,
+        partition: &mut Partition,
+        settings: &Settings,
+        pauses: &mut BTreeMap<u8, u64>,
+    ) -> Result<(), Error> {
+        for job in self.jobs.get(&partition.id.0).into_iter().flatten() {
+            let Some(finished_ms) = job.finished_ms else { continue };
+            if job.error.is_some() {
+                partition.failures = partition.failures.saturating_add(1);
+            } else {
+                (partition.failures, partition.compacted_ms) = (0, finished_ms);
+            }
+            let pause_ms = match pauses.entry(partition.failures) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(slot) => *slot.insert(pause_ms(settings, partition.failures)?),
+            };
+            partition.not_before_ms = (finished_ms + pause_ms).min(MAX_TIME_MS);
+        }
+        Ok(())
     }
 
     fn table_at(&self, index: usize) -> Table {
@@ -166,15 +183,18 @@ impl Placement {
     }
 }
 
-/// The pause after a job that ends in this state: the core ends such a job at time 0, and says.
-fn pause_ms(settings: &Settings, state: JobState) -> Result<u64, Error> {
+/// The pause after this many failures in a row, or with 0 after a success. The core is asked to
+/// end such a job at time 0, and its deadline is the answer.
+fn pause_ms(settings: &Settings, failures: u8) -> Result<u64, Error> {
     let mut task = JobTask::new(NodeId(1), vec![TabletId(1)]);
     task.state = TaskState::Succeeded;
     let mut job = Job::new(PartitionId(1), TxnId(1), vec![task]);
-    job.state = state;
+    job.state = if failures == 0 { JobState::Visible } else { JobState::CommitFailed };
+    let mut partition = Partition::new(job.partition, TableId(1));
+    partition.failures = failures.saturating_sub(1);
     let mut data = SnapshotData::default();
     data.settings = settings.to_data();
-    data.partitions.push(Partition::new(job.partition, TableId(1)));
+    data.partitions.push(partition);
     data.jobs.push(job);
     let decisions = lakepress_core::decide(&Snapshot::new(data)?);
     Ok(decisions.delays.first().map_or(0, |delay| delay.until_ms))

@@ -44,6 +44,8 @@ pub struct Exports {
     /// Releases that print the columns and settings that were seen.
     pub(crate) likely_releases: BTreeSet<Release>,
     pub(crate) doubts: Vec<String>,
+    /// Those that were taken, by their names, for results with no rows.
+    pub(crate) empty_files: Vec<String>,
 }
 
 impl Exports {
@@ -76,12 +78,16 @@ impl Exports {
             return Ok(true);
         }
         if text.trim().is_empty() {
-            // The client prints nothing for an empty result, so only the name says which it was.
-            self.seen.extend(text::kind_named(base_name(name)));
+            self.add_empty(name);
             return Ok(true);
         }
         let mut reader = Reader::new(self);
-        text::scan(&text, &mut reader)?;
+        text::scan(&text, &mut reader).map_err(|mut error| {
+            if text.contains("\u{1b}[") {
+                error.message.push_str(" (the text holds terminal colour codes: save it without)");
+            }
+            error
+        })?;
         let (has_results, conf) = reader.finish();
         let known = has_results || conf.is_some();
         // With no results around them, properties may use all of their format.
@@ -93,6 +99,17 @@ impl Exports {
             self.doubt(format!("{name} is not UTF-8, so some characters of its names were lost."));
         }
         Ok(known)
+    }
+
+    /// The client prints nothing for an empty result, and nothing for a statement that failed.
+    fn add_empty(&mut self, name: &str) {
+        match text::kind_named(base_name(name)) {
+            Some(kind @ (Kind::Jobs | Kind::Tablets | Kind::Backends | Kind::ComputeNodes)) => {
+                self.seen.insert(kind);
+                self.empty_files.push(name.into());
+            }
+            _ => self.doubt(format!("{name} is empty; its statement may have failed.")),
+        }
     }
 
     fn add_conf(&mut self, conf: Config) -> Result<(), Error> {

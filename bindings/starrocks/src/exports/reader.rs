@@ -4,7 +4,7 @@ use super::facts::{self, JobRow, NodeRow, PartitionRow, Place, TableRow, TabletR
 use super::{Exports, MAX_BUCKETS, MAX_PARTITIONS, base_name};
 use crate::config::{Config, DISABLE_IDS, DISABLE_TABLES};
 use crate::text::{Column, Header, Kind, Row, Sink, Statement, values};
-use crate::{Error, Release, fe_conf};
+use crate::{Error, Release, fe_conf, words};
 use std::collections::hash_map::Entry;
 
 /// Two readings of `now()` further apart than this are not one capture.
@@ -87,6 +87,7 @@ impl<'a> Reader<'a> {
     fn table_called(&mut self, db: Option<String>, name: Option<String>, line: usize) -> usize {
         let Exports { tables, table_index, .. } = &mut *self.exports;
         let fresh = tables.len();
+        let (db, name) = (db.map(words::bounded), name.map(words::bounded));
         let key = db.clone().zip(name.clone());
         let index = key.map_or(fresh, |key| *table_index.entry(key).or_insert(fresh));
         if index == fresh {
@@ -252,7 +253,9 @@ impl<'a> Reader<'a> {
 /// The database and table in `show_partitions.shop.orders.txt`.
 fn table_in_name(path: &str) -> Option<(String, String)> {
     match base_name(path).split('.').collect::<Vec<_>>()[..] {
-        [kind, db, table, _] if kind.to_ascii_lowercase().ends_with("partitions") => {
+        [kind, db, table, _]
+            if kind.to_ascii_lowercase().ends_with("partitions") && db.parse::<u64>().is_err() =>
+        {
             Some((db.into(), table.into()))
         }
         _ => None,

@@ -13,6 +13,7 @@ const LOOP_FAILURES: usize = 3;
 /// Publishing normally takes about a second.
 const UNPUBLISHED_MS: u64 = 30_000;
 const LONG_JOB_MS: u64 = 30 * 60_000;
+const PARTIAL_SUCCESS: &str = "lake_compaction_allow_partial_success";
 
 pub fn failure_loop(case: &Case) -> Option<Finding> {
     let mut loops = Vec::new();
@@ -45,23 +46,34 @@ pub fn failure_loop(case: &Case) -> Option<Finding> {
             .filter(|it| it.scores.is_some())
             .map(|it| words::score(max_score(it)));
         format!(
-            "{failures} failures in a row, the last {} ago{}{}. Error: {}",
+            "{failures} failures in a row, the last {}{}{}.",
             case.ago(last.finished_ms.unwrap_or(0)),
             wait.map(|wait| format!("; next try in {wait}")).unwrap_or_default(),
             score.map(|score| format!("; max score {score}")).unwrap_or_default(),
-            words::bounded(last.error.clone().unwrap_or_default())
         )
     });
-    finding.advice = format!("More slots will not help. {}", remedy(loops[0].2));
+    let shown = loops.iter().take(CASES_SHOWN).enumerate().rev();
+    for (index, (.., last)) in shown {
+        let error = words::bounded(last.error.clone().unwrap_or_default());
+        finding.evidence.insert(index + 1, format!("Last error: {error}"));
+    }
+    advise(case, loops[0].2, &mut finding);
     Some(finding)
 }
 
-fn remedy(failure: &JobRow) -> String {
+fn advise(case: &Case, failure: &JobRow, finding: &mut Finding) {
     let error = failure.error.as_deref().unwrap_or_default().to_ascii_lowercase();
+    finding.advice = "More slots will not help. ".into();
     if error.contains("memory") || error.contains("mem limit") {
-        "The node ran out of memory: give it more, or run less on it.".into()
-    } else {
-        format!("Search the nodes' logs for transaction {} to find the cause.", failure.txn)
+        finding.advice += "The node ran out of memory: give it more, or run less on it.";
+        return;
+    }
+    finding.advice += &format!("Search the nodes' logs for transaction {}.", failure.txn);
+    let is_off = case.cluster.exports.live.values.get(PARTIAL_SUCCESS) == Some(&false.into());
+    if is_off && error.contains("tablet") {
+        finding.advice +=
+            " If one tablet is at fault, this lets the others commit, in every table:";
+        finding.sql.push(sql::admin_set(PARTIAL_SUCCESS, true));
     }
 }
 
@@ -80,7 +92,7 @@ pub fn unpublished(case: &Case) -> Option<Finding> {
         let gap = case.cluster.row(id).and_then(|row| row.next_version?.checked_sub(row.version?));
         let gap = gap.map(|gap| format!(" The next version is {gap} ahead of the visible one."));
         format!(
-            "transaction {txn} was committed {} ago.{}",
+            "transaction {txn} was committed {}.{}",
             case.ago(committed_ms),
             gap.unwrap_or_default()
         )
@@ -112,7 +124,7 @@ pub fn long_running(case: &Case) -> Option<Finding> {
         nodes.dedup();
         let waits = nodes.first().map(|_| format!(" and waits for node {}", words::list(&nodes)));
         format!(
-            "transaction {} began {} ago{}.",
+            "transaction {} began {}{}.",
             job.txn,
             case.ago(job.started_ms),
             waits.unwrap_or_default()

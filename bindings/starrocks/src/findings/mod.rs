@@ -35,6 +35,7 @@ pub fn find(
         queue::slots_exhausted,
         queue::hot_tablet,
         settings::disabled,
+        settings::disabled_in_vain,
         settings::conf_disagrees,
     ];
     let mut findings: Vec<_> = checks.iter().filter_map(|check| check(&case)).collect();
@@ -86,8 +87,11 @@ impl Case<'_> {
         worst_few(lines)
     }
 
-    fn ago(&self, then_ms: u64) -> Span {
-        Span(self.cluster.since(then_ms))
+    fn ago(&self, then_ms: u64) -> String {
+        match self.cluster.since(then_ms) {
+            0 => "just now".into(),
+            age_ms => format!("{} ago", Span(age_ms)),
+        }
     }
 
     fn setting(&self, key: &str) -> String {

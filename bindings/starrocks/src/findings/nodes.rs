@@ -41,8 +41,7 @@ pub fn dead(case: &Case) -> Option<Finding> {
     let mut finding = Finding::new("dead_node", Severity::Warning, title, &[]);
     finding.evidence = worst_few(dead.iter().map(|node| {
         let name = node.address.clone().unwrap_or_else(|| node.id.to_string());
-        let silence =
-            node.heartbeat_ms.map(|at_ms| format!("last answered {} ago", case.ago(at_ms)));
+        let silence = node.heartbeat_ms.map(|at_ms| format!("last answered {}", case.ago(at_ms)));
         let error = node.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
         format!("{name} {}{error}", silence.as_deref().unwrap_or("does not answer"))
     }));

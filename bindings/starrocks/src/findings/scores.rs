@@ -1,6 +1,7 @@
 //! What the scores cost loads.
 
 use super::{Case, highest_first, ids_of, max_score};
+use crate::Release;
 use crate::report::{Finding, Severity};
 use crate::words::score;
 use lakepress_core::explain::Span;
@@ -49,8 +50,9 @@ pub fn loads(case: &Case) -> Option<Finding> {
         others.collect::<String>()
     ));
     finding.advice =
-        "Only compaction lowers a score; meanwhile load less often, in larger batches. \
-                      Raising these limits makes queries pay instead."
-            .into();
+        "Only compaction lowers a score; meanwhile load less often, in larger batches.".into();
+    if case.cluster.release >= Release::V3_5 {
+        finding.advice += " (3.5 can overlook a new partition's score, and let its loads through.)";
+    }
     Some(finding)
 }

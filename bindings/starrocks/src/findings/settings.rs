@@ -1,7 +1,7 @@
 //! Settings that hold compaction back, or that a restart would change.
 
 use super::{Case, highest_first, ids_of, max_score};
-use crate::config::DISABLE_IDS;
+use crate::config::{DISABLE_IDS, DISABLE_TABLES};
 use crate::report::{Finding, Severity};
 use crate::sql;
 use crate::words::{list, score};
@@ -44,6 +44,17 @@ pub fn disabled(case: &Case) -> Option<Finding> {
     let kept: Vec<_> = listed.difference(&matched).map(u64::to_string).collect();
     finding.sql.push(sql::admin_set(key, kept.join(";")));
     Some(finding)
+}
+
+pub fn disabled_in_vain(case: &Case) -> Option<Finding> {
+    let ids = case.cluster.disabled_in_vain();
+    let title = format!("Listed as disabled, to no effect: {}", case.subject(&ids));
+    let mut finding = Finding::new("disabled_in_vain", Severity::Note, title, &ids);
+    finding
+        .evidence
+        .push(format!("{DISABLE_TABLES} takes only tables' ids, and lists {}.", list(&ids)));
+    finding.advice = "To stop its compaction in this version, list its whole table.".into();
+    (!ids.is_empty()).then_some(finding)
 }
 
 pub fn conf_disagrees(case: &Case) -> Option<Finding> {

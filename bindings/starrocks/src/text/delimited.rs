@@ -11,6 +11,9 @@ const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
 /// Far above any real header, and keeps a long line of other text from being split at all.
 const MAX_HEADER_BYTES: usize = 16 << 10;
 
+/// A quote that is open for longer is taken never to close.
+const MAX_RECORD_LINES: usize = 200;
+
 type Cells<'a> = Vec<Cow<'a, str>>;
 
 impl<'a> Scanner<'a> {
@@ -31,7 +34,8 @@ impl<'a> Scanner<'a> {
             let has_id = id.is_some_and(|id| id.trim_start().starts_with(char::is_numeric));
             let fits =
                 cells.len() >= columns && cells[columns..].iter().all(|it| it.trim().is_empty());
-            if !(fits && has_id) {
+            // With one column, `1 row in set` would pass for a row.
+            if !(fits && has_id && columns > 1) {
                 if self.starts_something_else(line)? || header.kind == Kind::Now && rows > 0 {
                     break;
                 }
@@ -56,7 +60,7 @@ impl<'a> Scanner<'a> {
             let row = Row { header, cells: &cells[..columns], line: line.number, decimal_comma };
             self.open_row(&row, *ended)?;
         }
-        self.end(rows)
+        self.end_open(rows)
     }
 
     /// Whether a result with no closing border ends above this line.
@@ -148,7 +152,7 @@ impl Splitter {
 fn quoted<'a>(reader: &mut Reader, lines: &mut Lines<'a>) -> Option<(Cells<'a>, bool)> {
     reader.reset();
     let (mut cells, mut cell, mut buffer) = (Vec::new(), Vec::new(), [0; 512]);
-    for line in lines {
+    for line in lines.take(MAX_RECORD_LINES) {
         for mut input in [line.text.as_bytes(), b"\n"] {
             while !input.is_empty() {
                 let (result, read, written) = reader.read_field(input, &mut buffer);

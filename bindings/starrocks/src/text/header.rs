@@ -2,6 +2,9 @@
 
 use crate::Error;
 
+/// The widest result that is read has about 35.
+const MAX_COLUMNS: usize = 200;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     /// `partitions_meta` or `SHOW PARTITIONS`, which name their columns alike.
@@ -43,6 +46,9 @@ pub struct Header {
 impl Header {
     /// The header that these names make, unless they are of some other result or of none.
     pub fn recognise(names: &[impl AsRef<str>], line: usize) -> Result<Option<Self>, Error> {
+        if names.len() > MAX_COLUMNS {
+            return Ok(None);
+        }
         let mut places = [None; NAMES.len()];
         let mut repeated = None;
         for (place, name) in names.iter().enumerate() {

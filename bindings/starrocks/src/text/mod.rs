@@ -39,10 +39,14 @@ pub fn scan(text: &str, sink: &mut dyn Sink) -> Result<(), Error> {
         sql: String::new(),
         statements: VecDeque::new(),
         db: None,
+        counts_rows: false,
         splitter: delimited::Splitter::new(),
     };
     while let Some(line) = scanner.lines.peek_filled() {
         scanner.step(line)?;
+    }
+    if scanner.counts_rows && scanner.next_statement().kind.is_some() {
+        scanner.sink.doubt(scanner.lines.passed(), "the text ends before a statement's result");
     }
     Ok(())
 }
@@ -55,6 +59,8 @@ struct Scanner<'a> {
     /// Those that await their result.
     statements: VecDeque<Statement>,
     db: Option<String>,
+    /// The client has followed some result with its count of rows.
+    counts_rows: bool,
     splitter: delimited::Splitter,
 }
 
@@ -65,14 +71,7 @@ impl<'a> Scanner<'a> {
         match shape::of(line.text) {
             Shape::Border => return self.table(),
             Shape::RowMark(_) => return self.vertical(),
-            Shape::Count(count) => match (self.next_statement().kind, count) {
-                (Some(kind), 0) => self.sink.empty(kind),
-                (Some(_), _) => {
-                    let cause = "this result has no header that is known: export it with all its columns and their names";
-                    return Err(Error::at(number, cause));
-                }
-                (None, _) => {}
-            },
+            Shape::Count(count) => self.count_alone(count, number)?,
             Shape::NoResult => drop(self.next_statement()),
             Shape::Sql(sql) => {
                 // A `USE` has no result, and still counts.
@@ -91,6 +90,20 @@ impl<'a> Scanner<'a> {
             }
         }
         self.lines.next();
+        Ok(())
+    }
+
+    /// A count of rows with no result above it.
+    fn count_alone(&mut self, count: usize, line: usize) -> Result<(), Error> {
+        let statement = self.next_statement();
+        match statement.kind {
+            Some(_) if count > 0 => {
+                let cause = "this result has no known header: export it with all its columns and their names";
+                return Err(Error::at(line, cause));
+            }
+            Some(kind) if !statement.filtered => self.sink.empty(kind),
+            _ => {}
+        }
         Ok(())
     }
 
@@ -115,11 +128,22 @@ impl<'a> Scanner<'a> {
         let Some(line) = self.lines.peek_filled() else { return Ok(()) };
         let Shape::Count(count) = shape::of(line.text) else { return Ok(()) };
         self.lines.next();
+        self.counts_rows = true;
         if count == rows {
             return Ok(());
         }
         let cause = format!("the client counted {count} rows, but {rows} stand above this line");
         Err(Error::at(line.number, cause))
+    }
+
+    /// Ends a result that has no closing border.
+    fn end_open(&mut self, rows: usize) -> Result<(), Error> {
+        if self.counts_rows && self.lines.peek_filled().is_none() {
+            let doubt =
+                "the last result lacks its count of rows; if it was cut off, rows are missing";
+            self.sink.doubt(self.lines.passed(), doubt);
+        }
+        self.end(rows)
     }
 
     /// Hands over a row that has no closing border to prove it whole.

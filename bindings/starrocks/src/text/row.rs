@@ -66,11 +66,16 @@ impl Row<'_> {
         let decimals = |column| self.text(column)?.split_once('.').map(|(_, rest)| rest.len());
         let is_padded = |column| self.text(column).is_some_and(|score| score.ends_with(".00"));
         let has_two_decimals = is_padded(Column::P50Cs) && decimals(Column::AvgCs) == Some(2);
+        let partition = self.text(Column::PartitionId).unwrap_or_default();
         let says_null = self.cells.iter().any(|cell| cell.trim() == "NULL");
         matches!(last, "N" | "NU" | "NUL")
             || last.starts_with('{') && !last.ends_with('}')
             || is_last(Column::MaxCs) && has_two_decimals && decimals(Column::MaxCs) != Some(2)
             || is_last(Column::Error) && last.is_empty() && says_null
+            || is_last(Column::Now)
+                && last.rsplit(':').next().is_some_and(|seconds| seconds.len() < 2)
+            || is_last(Column::StoragePath) && !last.trim_end_matches('/').ends_with(partition)
+            || is_last(Column::WarehouseName) && "default_warehous".starts_with(last)
     }
 
     fn parsed<T>(

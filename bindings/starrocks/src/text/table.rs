@@ -35,7 +35,7 @@ impl<'a> Scanner<'a> {
         loop {
             let line = self.table_line()?;
             match shape_in_table(line.text) {
-                Shape::Border => return self.end(rows),
+                Shape::Border if line.text.len() >= border.text.len() => return self.end(rows),
                 Shape::Chatter if !line.text.starts_with("mysql>") => continue,
                 _ if !line.text.starts_with('|') => return Err(unclosed(line.number)),
                 _ => rows += 1,

@@ -44,7 +44,7 @@ impl<'a> Scanner<'a> {
                 self.open_row(&row, block.ended)?;
             }
         }
-        self.end(rows)
+        self.end_open(rows)
     }
 
     fn block(&mut self) -> Result<Block<'a>, Error> {
@@ -53,12 +53,12 @@ impl<'a> Scanner<'a> {
             if let Some((name, value)) = field(line.text) {
                 block.names.push(name);
                 block.values.push(value);
-                block.ended = line.ended;
             } else if !line.ended && line.text.starts_with('*') {
                 return Err(Error::at(line.number, "the text is cut off at the start of a row"));
             } else if self.starts_something_else(line)? {
                 break;
             }
+            block.ended = line.ended;
             self.lines.next();
         }
         Ok(block)
@@ -89,7 +89,7 @@ impl<'a> Block<'a> {
 fn field(line: &str) -> Option<(&str, &str)> {
     let (name, value) = line.trim_start().split_once(':')?;
     let is_field = shape::is_identifier(name)
-        && (value.is_empty() || value.starts_with(' '))
+        && (value.is_empty() || value.starts_with(char::is_whitespace))
         && !["mysql", "mariadb", "Warning", "WARNING"].contains(&name);
     is_field.then_some((name, value))
 }

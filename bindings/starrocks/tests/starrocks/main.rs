@@ -1,9 +1,15 @@
 //! The readers and the diagnosis, on the samples in `tests/exports` and on changed copies of them.
 
+mod copies;
+mod damage;
+mod findings;
+mod properties;
 mod samples;
 mod settings;
+mod subsets;
 
 use lakepress_core::SettingsData;
+use lakepress_starrocks::report::Finding;
 use lakepress_starrocks::{Diagnosis, Error, Exports, Options, Report};
 use std::collections::BTreeMap;
 
@@ -42,6 +48,25 @@ impl Files {
         self.with("fe.conf", Self::of(&format!("{}/fe.conf", &form[..3])).0["fe.conf"].clone())
     }
 
+    /// Without the files whose names hold any of these words.
+    fn without(mut self, words: &[&str]) -> Self {
+        self.0.retain(|name, _| !words.iter().any(|word| name.contains(word)));
+        self
+    }
+
+    fn edited(self, edit: impl Fn(&str) -> String) -> Self {
+        Self(self.0.into_iter().map(|(name, text)| (name, edit(&text))).collect())
+    }
+
+    fn replaced(self, old: &str, new: &str) -> Self {
+        assert!(self.0.values().any(|text| text.contains(old)), "no sample holds {old}");
+        self.edited(|text| text.replace(old, new))
+    }
+
+    fn error(&self) -> String {
+        self.diagnose(&Options::default()).map(drop).unwrap_err().to_string()
+    }
+
     fn diagnose(&self, options: &Options) -> Result<Diagnosis, Error> {
         let mut texts = self.0.iter();
         texts
@@ -67,6 +92,10 @@ fn statuses(report: &Report) -> BTreeMap<u64, String> {
 fn expected(form: &str) -> BTreeMap<u64, String> {
     let text = std::fs::read(format!("{SAMPLES}/{}/expected.json", &form[..3]));
     serde_json::from_slice(&text.unwrap()).unwrap()
+}
+
+fn finding<'a>(report: &'a Report, code: &str) -> Option<&'a Finding> {
+    report.findings.iter().find(|it| it.code == code)
 }
 
 fn ids(ids: &[lakepress_core::PartitionId]) -> Vec<u64> {

@@ -94,3 +94,14 @@ fn deadlines_follow_from_the_history_and_the_pauses_in_force() {
     let before_it_was_a_setting = Files::of("3.1/mysql-table").with("fe.conf", &conf).report();
     assert_eq!(statuses(&before_it_was_a_setting), expected("3.1"));
 }
+
+#[test]
+fn a_policy_that_backs_off_sees_the_failures_in_a_row() {
+    let mut options = Options::default();
+    options.changes.push(lakepress_core::Preset::Adaptive.into());
+    let data = Files::of("3.5/csv").diagnose(&options).unwrap().snapshot.to_data();
+    let partition = |id| data.partitions.iter().find(|it| it.id.0 == id).unwrap();
+    let pause_ms = |id, age_ms| partition(id).not_before_ms + age_ms - data.now_ms;
+    assert_eq!([55023, 45657, 25518].map(|id| partition(id).failures), [5, 1, 0]);
+    assert!(pause_ms(55023, 21_000) > pause_ms(45657, 313_000));
+}

@@ -3,7 +3,7 @@
 pub mod exports;
 mod show;
 
-use crate::output::Output;
+use crate::output::{Output, printable};
 use anyhow::Result;
 use exports::ExportFlags;
 use lakepress_starrocks::Report;
@@ -20,7 +20,7 @@ pub struct Arguments {
     /// List every partition, with the reason for its status
     #[arg(long)]
     all: bool,
-    /// Exit with 4 on a critical finding, and with 3 on a warning or a missing export
+    /// Exit with 4 on a critical finding, and with 3 on a warning or on incomplete input
     #[arg(long)]
     check: bool,
 }
@@ -34,6 +34,10 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
         return script.lines().try_for_each(|line| out.line(line));
     }
     let report = arguments.exports.diagnose()?.report;
+    if out.wants_json {
+        // A program that reads only the statuses would lose them.
+        report.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
+    }
     let shown =
         if out.wants_json { out.json(&report) } else { show::report(&report, arguments.all, out) };
     let shown = shown.and_then(|()| out.flush());
@@ -49,6 +53,6 @@ fn exit_status(report: &Report) -> Option<i32> {
     match report.findings.first().map(|finding| finding.severity) {
         Some(Severity::Critical) => Some(4),
         Some(Severity::Warning) => Some(3),
-        _ => (!report.missing.is_empty()).then_some(3),
+        _ => (!report.missing.is_empty() || !report.warnings.is_empty()).then_some(3),
     }
 }

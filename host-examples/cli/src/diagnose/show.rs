@@ -8,8 +8,10 @@ use lakepress_starrocks::report::{Finding, PartitionStatus, Severity, WhatIf};
 use textwrap::{Options, WordSplitter};
 
 const WIDTH: usize = 100;
-/// Rows of a table, unless all are asked for.
+/// Partitions whose status would change.
 const ROWS_SHOWN: usize = 12;
+/// Partitions of one status, unless all are asked for.
+const NAMES_SHOWN: usize = 3;
 const STATUS_ORDER: [Status; 7] = [
     Status::Running,
     Status::WouldStart,
@@ -22,9 +24,14 @@ const STATUS_ORDER: [Status; 7] = [
 
 pub fn report(report: &Report, all: bool, out: &mut Output) -> Result<()> {
     headline(report, out)?;
+    if !report.missing.is_empty() {
+        out.line("Some exports are missing, so this is partly a guess: see \"Not given\" below.")?;
+    }
     // Whoever asks "what if" has read the findings, so the answer goes first.
     if let Some(what_if) = &report.what_if {
         changes(report, what_if, out)?;
+        out.line("")?;
+        out.line("The findings below are of the cluster as it is.")?;
     }
     section("Check the input", &report.warnings, out)?;
     for (index, it) in report.findings.iter().enumerate() {
@@ -90,6 +97,10 @@ fn changes(report: &Report, it: &WhatIf, out: &mut Output) -> Result<()> {
     };
     out.line("")?;
     out.line(format_args!("With your changes (preset {}, limit {})", it.preset, it.slots_limit))?;
+    if !it.unavailable.is_empty() {
+        let lead = format!("  Not to be had in StarRocks {}: ", report.cluster.version);
+        wrapped(&lead, &output::list(&it.unavailable), out)?;
+    }
     wrapped("  Would start: ", &starts(&it.starts), out)?;
     let changed = report
         .partitions
@@ -110,27 +121,30 @@ fn partitions(report: &Report, all: bool, out: &mut Output) -> Result<()> {
     if report.partitions.is_empty() {
         return Ok(());
     }
-    let with = |status| report.partitions.iter().filter(move |it| it.status == status);
-    let counts = STATUS_ORDER.map(|status| (with(status).count(), status));
-    let counts = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, status)| format!("{count} {status}"));
-    let changed = if report.what_if.is_some() { ", with your changes" } else { "" };
-    out.line("")?;
-    out.line(format_args!(
-        "Partitions{changed}{}",
-        if all { "" } else { " (--all lists each, and why)" }
-    ))?;
-    wrapped("  ", &counts.collect::<Vec<_>>().join(", "), out)?;
-    if !all {
-        return Ok(());
-    }
     let mut rows: Vec<_> = report.partitions.iter().collect();
     rows.sort_by_key(|it| {
         (STATUS_ORDER.iter().position(|status| *status == it.status), it.queue_position)
     });
-    out.table("", ["partition", "status", "max", "avg", "why"], rows.into_iter().map(row))
+    let title =
+        if report.what_if.is_some() { "Partitions, with your changes" } else { "Partitions" };
+    if all {
+        return out.table(
+            title,
+            ["partition", "status", "max", "avg", "why"],
+            rows.into_iter().map(row),
+        );
+    }
+    out.line("")?;
+    out.line(format_args!("{title} (--all lists each, and why)"))?;
+    let digits = rows.len().to_string().len();
+    for group in rows.chunk_by(|a, b| a.status == b.status) {
+        let (status, count) = (group[0].status, group.len());
+        let named = if status == Status::BelowThreshold { 0 } else { NAMES_SHOWN };
+        let names: Vec<_> = group.iter().take(named).map(|it| it.name.as_str()).collect();
+        let more = if named > 0 && count > named { ", ..." } else { "" };
+        out.line(format!("  {count:>digits$} {status:<18} {}{more}", names.join(", ")).trim_end())?;
+    }
+    Ok(())
 }
 
 fn row(it: &PartitionStatus) -> [String; 5] {
