@@ -72,7 +72,7 @@ fn policy_flags_show_what_would_start_instead() {
 #[test]
 fn only_check_makes_the_exit_status_reflect_the_findings() {
     let no_partitions = "3.5/csv/now.csv 3.5/csv/frontend_config.csv 3.5/csv/show_backends.csv";
-    let rest = "PartitionId,Buckets,AvgCS,P50CS,MaxCS\n1,4,2,2,3\n\
+    let rest = "PartitionId,Buckets,AvgCS,P50CS,MaxCS,STORAGE_PATH\n1,4,2,2,3,/db5/6/1\n\
                 mysql> SHOW COMPUTE NODES; SHOW PROC '/compactions';\nEmpty set\nEmpty set\n\
                 mysql> SELECT * FROM be_cloud_native_compactions;\nEmpty set\n";
     for (arguments, status) in [
