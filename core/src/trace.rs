@@ -41,6 +41,22 @@ impl<E: Engine, W: FnMut(Line)> Recorder<E, W> {
         &self.engine
     }
 
+    /// The engine, for questions that need it mutably, as one in a sandbox does. What is applied or
+    /// polled through this is not recorded.
+    ///
+    /// ```
+    /// use lakepress_core::{Scheduler, Settings, trace::Recorder};
+    ///
+    /// let scheduler = Scheduler::new(Settings::default(), 0);
+    /// let (start, mut lines) = (scheduler.snapshot().to_data(), 0);
+    /// let mut recorder = Recorder::new(scheduler, start, |_| lines += 1);
+    /// assert_eq!(recorder.engine_mut().poll(7).now_ms, 7);
+    /// assert_eq!(lines, 1);
+    /// ```
+    pub fn engine_mut(&mut self) -> &mut E {
+        &mut self.engine
+    }
+
     /// Stops recording.
     pub fn into_parts(self) -> (E, W) {
         (self.engine, self.write)
