@@ -1,0 +1,149 @@
+//! The scheduler on tokio: it sleeps until the core's next deadline or an event, and carries out
+//! decisions through [`Catalog`], [`Transactions`] and [`Nodes`].
+//!
+//! Each request runs as a task of its own, so nothing slow holds up the loop.
+//!
+//! ```
+#![doc = include_str!("../../examples/own_services.rs")]
+//! ```
+
+mod clock;
+mod effects;
+mod handle;
+mod metrics;
+mod run;
+
+pub use handle::{Handle, Stopped};
+pub(crate) use metrics::Exposition;
+pub use run::Driver;
+
+use lakepress_core::driver::Engine;
+use lakepress_core::{
+    Cancel, Commit, Event, Explanation, Leftover, NodeId, PartitionId, Pin, Policy, Scheduler,
+    Scores, Snapshot, Start, TabletId, Task, TxnId, Version,
+};
+
+/// An [`Engine`] that also answers an operator's questions: the linked [`Scheduler`], or one in a
+/// sandbox.
+pub trait Core: Engine<Error: std::error::Error + Send + Sync + 'static> {
+    /// As [`Scheduler::snapshot`].
+    fn snapshot(&mut self) -> Result<Snapshot, Self::Error>;
+
+    /// As [`Scheduler::cancel`].
+    fn cancel(&mut self, txn: TxnId) -> Result<Option<Cancel>, Self::Error>;
+
+    /// As [`Scheduler::explain`], for one partition.
+    fn explain(
+        &mut self,
+        partition: PartitionId,
+        now_ms: u64,
+    ) -> Result<Option<Explanation>, Self::Error>;
+}
+
+impl<P: Policy> Core for Scheduler<P> {
+    fn snapshot(&mut self) -> Result<Snapshot, Self::Error> {
+        Ok(Scheduler::snapshot(self))
+    }
+
+    fn cancel(&mut self, txn: TxnId) -> Result<Option<Cancel>, Self::Error> {
+        Ok(Scheduler::cancel(self, txn))
+    }
+
+    fn explain(
+        &mut self,
+        partition: PartitionId,
+        now_ms: u64,
+    ) -> Result<Option<Explanation>, Self::Error> {
+        Ok(Scheduler::explain(self, now_ms).partition(partition))
+    }
+}
+
+/// What exists, and which versions vacuum must keep.
+pub trait Catalog: Send + Sync + 'static {
+    /// The nodes, partitions and scores at start-up. Pass later changes to [`Handle::report`].
+    fn facts(&self) -> impl Future<Output = Result<Vec<Event>, Failure>> + Send;
+
+    /// Keeps a version until [`release`](Self::release). It is called on the loop: do not block.
+    fn pin(&self, _pin: &Pin) {}
+
+    /// Lifts a partition's pin. It is called on the loop: do not block.
+    fn release(&self, _partition: PartitionId) {}
+}
+
+/// The transactions of compactions. After [`Failure::Unknown`], the driver repeats a commit,
+/// publish or abort until it has an answer, so repeating one must be harmless.
+pub trait Transactions: Send + Sync + 'static {
+    /// The compactions that an earlier leader left neither visible nor aborted.
+    fn unfinished(&self) -> impl Future<Output = Result<Vec<Unfinished>, Failure>> + Send;
+
+    /// Begins a job's transaction. Any failure counts as a refusal.
+    fn begin(&self, start: &Start) -> impl Future<Output = Result<TxnId, Failure>> + Send;
+
+    /// Commits it. Only [`Failure::Refused`] leads to an abort.
+    fn commit(&self, commit: &Commit) -> impl Future<Output = Result<(), Failure>> + Send;
+
+    /// Makes a committed transaction visible. Every failure is retried.
+    fn publish(&self, txn: TxnId) -> impl Future<Output = Result<Published, Failure>> + Send;
+
+    /// Aborts a transaction that is not committed.
+    fn abort(&self, txn: TxnId) -> impl Future<Output = Result<(), Failure>> + Send;
+}
+
+/// The nodes that do the work.
+pub trait Nodes: Send + Sync + 'static {
+    /// Runs one task to its end. The driver drops the future after `start.task_timeout_ms`.
+    fn compact(
+        &self,
+        txn: TxnId,
+        start: &Start,
+        task: &Task,
+    ) -> impl Future<Output = Result<(), TaskError>> + Send;
+
+    /// Tells a node to stop work on a transaction. The driver drops the future after 5 s.
+    fn cancel(&self, txn: TxnId, node: NodeId) -> impl Future<Output = ()> + Send;
+}
+
+/// Why a request to the catalog or the transactions did not succeed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// It certainly did not happen.
+    Refused(String),
+    /// It may or may not have happened.
+    Unknown(String),
+}
+
+/// Why a task did not wholly succeed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TaskError {
+    /// The tablets that failed. If none is listed, the whole task did.
+    pub failed_tablets: Vec<TabletId>,
+    /// What went wrong.
+    pub message: String,
+}
+
+/// A compaction that became visible.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Published {
+    /// The version that it made.
+    pub version: Version,
+    /// The partition's scores now.
+    pub scores: Option<Scores>,
+}
+
+/// A compaction of an earlier leader.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unfinished {
+    /// What the core is told.
+    pub leftover: Leftover,
+    /// If so it is published. Otherwise nobody can commit it any more, and it is aborted.
+    pub committed: bool,
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (Self::Refused(cause) | Self::Unknown(cause)) = self;
+        f.write_str(cause)
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -1,0 +1,264 @@
+//! The loop.
+
+use super::clock::Clock;
+use super::effects::{Done, Effects};
+use super::handle::{Handle, Request};
+use super::metrics::Metrics;
+use super::{Catalog, Core, Nodes, Transactions, Unfinished};
+use crate::locked;
+use anyhow::{Context, Result};
+use lakepress_core::driver::{Engine, Host, Outcome, launch, run_cycle};
+use lakepress_core::settings::Value;
+use lakepress_core::trace::{Line, Recorder};
+use lakepress_core::{Event, JobState, NodeId, Settings};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{sleep_until, timeout};
+use tracing::{info, warn};
+
+/// How long a shutdown waits for transactions to end. The next leader finishes the rest.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
+/// Requests taken before one poll, so that a flood of them cannot put polls off.
+const BATCH: usize = 1024;
+
+/// A scheduler that is ready to [`run`](Self::run).
+#[derive(Debug)]
+pub struct Driver {
+    requests: mpsc::UnboundedReceiver<Request>,
+    handle: Handle,
+}
+
+type Sinks = Arc<Mutex<Vec<mpsc::Sender<Line>>>>;
+
+struct Loop<E, C, T, N> {
+    engine: Recorder<E, Box<dyn FnMut(Line) + Send>>,
+    sinks: Sinks,
+    settings: Settings,
+    effects: Effects<C, T, N>,
+    /// Whether the core has heard anything since its last poll.
+    poll_due: bool,
+}
+
+impl Default for Driver {
+    fn default() -> Self {
+        let (sender, requests) = mpsc::unbounded_channel();
+        Self { requests, handle: Handle(sender) }
+    }
+}
+
+impl Driver {
+    /// A handle. What it is given before the driver runs waits until then.
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    /// Leads with a fresh `engine` until `shutdown` completes. Then it aborts the jobs that are
+    /// still on nodes and lets commits finish.
+    ///
+    /// It fails if the start-up facts cannot be read, or if the engine itself fails.
+    pub async fn run(
+        mut self,
+        mut engine: impl Core,
+        catalog: impl Catalog,
+        transactions: impl Transactions,
+        nodes: impl Nodes,
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let snapshot = engine.snapshot()?;
+        let sinks = Sinks::default();
+        let shared = sinks.clone();
+        let write = move |line: Line| {
+            locked(&shared).retain(|sink| sink.try_send(line.clone()).is_ok());
+        };
+        let mut state = Loop {
+            engine: Recorder::new(engine, snapshot.to_data(), Box::new(write)),
+            sinks,
+            settings: snapshot.settings().clone(),
+            effects: Effects {
+                catalog,
+                transactions: Arc::new(transactions),
+                nodes: Arc::new(nodes),
+                clock: Clock::start(),
+                metrics: Metrics::default(),
+                tasks: JoinSet::new(),
+                requests: JoinSet::new(),
+            },
+            poll_due: true,
+        };
+        state.recover().await?;
+        state.lead(&mut self.requests, shutdown).await?;
+        drop(self);
+        timeout(SHUTDOWN_TIMEOUT, state.wind_down()).await.unwrap_or_else(|_| {
+            warn!("some transactions did not end in time; the next leader will end them");
+            Ok(())
+        })
+    }
+}
+
+impl<E: Core, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
+    /// Tells the core what exists and what an earlier leader left, and sets about ending the latter.
+    async fn recover(&mut self) -> Result<()> {
+        let facts = self.effects.catalog.facts().await.context("cannot read the catalog")?;
+        self.engine.apply_all(&facts).context("the scheduler refused the catalog")?;
+        let unfinished = self.effects.transactions.unfinished().await;
+        let nodes: Vec<NodeId> = facts
+            .iter()
+            .filter_map(|fact| if let Event::Node { node, .. } = fact { Some(*node) } else { None })
+            .collect();
+        let abort_opens_gate =
+            self.settings.get("restart_gate_needs_publish")?.value == Value::from(false);
+        for Unfinished { leftover, committed } in unfinished.context("cannot read transactions")? {
+            let (txn, partition) = (leftover.txn, leftover.partition);
+            info!(txn = txn.0, partition = partition.0, committed, "found a leftover");
+            if committed {
+                self.effects.publish(txn, partition);
+            } else {
+                nodes.iter().for_each(|node| self.effects.cancel(txn, *node));
+                // A gate that only a publish opens would stay shut for good, so under that setting
+                // the transaction is ended before the core can hear of it.
+                if !abort_opens_gate && self.effects.transactions.abort(txn).await.is_ok() {
+                    continue;
+                }
+                self.effects.discard(txn, true);
+            }
+            if committed || abort_opens_gate {
+                self.apply(&[Event::Leftover(leftover)])?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn lead(
+        &mut self,
+        requests: &mut mpsc::UnboundedReceiver<Request>,
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let mut shutdown = std::pin::pin!(shutdown);
+        let mut next_poll_ms = None;
+        loop {
+            // All that has already arrived shares one poll.
+            for request in std::iter::from_fn(|| requests.try_recv().ok()).take(BATCH) {
+                self.answer(request)?;
+            }
+            while let Some(event) = self.effects.tasks.try_join_next() {
+                self.apply(&[event?])?;
+            }
+            while let Some(done) = self.effects.requests.try_join_next() {
+                self.finish(done?)?;
+            }
+            if std::mem::take(&mut self.poll_due) {
+                let now_ms = self.effects.clock.for_poll();
+                next_poll_ms = run_cycle(&mut self.engine, &mut self.effects, now_ms)?;
+            }
+            tokio::select! {
+                () = &mut shutdown => return Ok(()),
+                () = sleep_until(self.effects.clock.wake(next_poll_ms)) => self.poll_due = true,
+                Some(request) = requests.recv() => self.answer(request)?,
+                Some(event) = self.effects.tasks.join_next() => self.apply(&[event?])?,
+                Some(done) = self.effects.requests.join_next() => self.finish(done?)?,
+            }
+        }
+    }
+
+    fn apply(&mut self, events: &[Event]) -> Result<(), E::Error> {
+        self.poll_due = true;
+        self.engine.apply_all(events)
+    }
+
+    fn finish(&mut self, done: Done) -> Result<(), E::Error> {
+        let events = match done {
+            Done::Begin(start, Ok(txn)) => {
+                let (partition, version) = (start.partition.0, start.version.0);
+                info!(txn = txn.0, partition, version, reason = %start.reason, "job started");
+                launch(&mut self.effects, &start, Outcome::Done(txn))
+            }
+            Done::Begin(start, Err(error)) => {
+                warn!(partition = start.partition.0, %error, "begin refused");
+                self.effects.metrics.refused_begins += 1;
+                self.effects.clock.hold(self.settings.cycle_interval_ms());
+                launch(&mut self.effects, &start, Outcome::Failed(error.to_string()))
+            }
+            Done::Commit(txn, partition, Ok(())) => {
+                self.effects.publish(txn, partition);
+                vec![Event::Committed { txn }]
+            }
+            Done::Commit(txn, _, Err(error)) => {
+                vec![Event::CommitFailed { txn, error: Some(error.to_string()) }]
+            }
+            Done::Event(event) => vec![event],
+            Done::Nothing => return Ok(()),
+        };
+        self.apply(&events)
+    }
+
+    /// An asker that has gone away is no error, so failed sends are dropped.
+    fn answer(&mut self, request: Request) -> Result<(), E::Error> {
+        let now_ms = self.effects.clock.now_ms();
+        match request {
+            Request::Report(event) => match self.apply(std::slice::from_ref(&event)) {
+                Ok(()) if matches!(event, Event::Configure(_)) => {
+                    self.settings = self.engine.engine_mut().snapshot()?.settings().clone();
+                }
+                Ok(()) => {}
+                Err(error) => {
+                    warn!(%error, "event refused");
+                    self.effects.metrics.refused_events += 1;
+                }
+            },
+            Request::Configure(changes, answer) => {
+                let changed = self.settings.changed(&changes);
+                if let Ok(settings) = &changed {
+                    info!(changes = lakepress_core::json::to_string(&changes), "settings changed");
+                    self.apply(&[Event::Configure(changes)])?;
+                    self.settings = settings.clone();
+                }
+                drop(answer.send(changed));
+            }
+            Request::Settings(answer) => drop(answer.send(self.settings.clone())),
+            Request::Snapshot(answer) => {
+                drop(answer.send(self.engine.engine_mut().snapshot()?.at(now_ms)));
+            }
+            Request::Explain(partition, answer) => {
+                drop(answer.send(self.engine.engine_mut().explain(partition, now_ms)?));
+            }
+            Request::Cancel(txn, answer) => {
+                let cancel = self.engine.engine_mut().cancel(txn)?;
+                let nodes = cancel.map(|cancel| cancel.nodes).unwrap_or_default();
+                info!(txn = txn.0, nodes = nodes.len(), "cancel requested");
+                nodes.iter().for_each(|node| self.effects.cancel(txn, *node));
+                drop(answer.send(nodes));
+            }
+            Request::Metrics(answer) => drop(answer.send(self.effects.metrics.clone())),
+            Request::Record(sink) => {
+                let start = self.engine.engine_mut().snapshot()?.to_data();
+                if sink.try_send(Line::Snapshot(Box::new(start))).is_ok() {
+                    locked(&self.sinks).push(sink);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves no transaction for the next leader. The core is not polled again, so nothing starts.
+    async fn wind_down(&mut self) -> Result<()> {
+        self.effects.tasks.abort_all();
+        for job in self.engine.engine_mut().snapshot()?.to_data().jobs {
+            if let (Some(txn), JobState::Running | JobState::CommitFailed) = (job.txn, job.state) {
+                job.tasks.iter().for_each(|task| self.effects.cancel(txn, task.node));
+                self.effects.discard(txn, false);
+            }
+        }
+        while let Some(done) = self.effects.requests.join_next().await {
+            match done? {
+                Done::Begin(_, Ok(txn)) | Done::Commit(txn, _, Err(_)) => {
+                    self.effects.discard(txn, false);
+                }
+                Done::Commit(txn, partition, Ok(())) => self.effects.publish(txn, partition),
+                Done::Begin(_, Err(_)) | Done::Event(_) | Done::Nothing => {}
+            }
+        }
+        Ok(())
+    }
+}

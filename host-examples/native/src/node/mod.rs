@@ -1,0 +1,78 @@
+//! A compute node: it serves `LakeService` and merges segment files in the shared folder.
+
+pub(crate) mod merge;
+mod work;
+
+use crate::brpc::server;
+use crate::folder::Folder;
+use crate::net;
+use anyhow::{Context, Result};
+use lakepress_core::NodeId;
+use std::net::SocketAddr;
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::time::Duration;
+use tokio::task::JoinSet;
+use tracing::{info, warn};
+use work::Worker;
+
+/// How a node runs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The shared folder.
+    pub lake: PathBuf,
+    /// The id under which it announces its address there.
+    pub id: NodeId,
+    /// Default: a free port on loopback.
+    pub listen: SocketAddr,
+    /// Tablets merged at once. Default: 4, as in StarRocks.
+    pub threads: NonZeroU16,
+    /// Added to each tablet, to see what a slow node does. Default: none.
+    pub delay: Duration,
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new(lake: impl Into<PathBuf>, id: NodeId) -> Self {
+        let threads = const { NonZeroU16::new(4).unwrap() };
+        Self {
+            lake: lake.into(),
+            id,
+            listen: net::ANY_LOOPBACK_PORT,
+            threads,
+            delay: Duration::ZERO,
+        }
+    }
+}
+
+/// Serves until `shutdown` completes, then drops the work in hand and removes its drafts.
+pub async fn run(options: Options, shutdown: impl Future<Output = ()>) -> Result<()> {
+    let Options { lake, id, listen, threads, delay } = options;
+    let folder = Folder(lake);
+    let created = std::fs::create_dir_all(folder.nodes());
+    created.with_context(|| format!("cannot create {}", folder.nodes().display()))?;
+    let listener = net::listen(listen, &folder.node(id)).await?;
+    info!(node = id.0, address = %listener.local_addr()?, "node listening");
+
+    let worker = Worker::new(folder, threads, delay);
+    let mut connections = JoinSet::new();
+    let mut shutdown = std::pin::pin!(shutdown);
+    loop {
+        tokio::select! {
+            () = &mut shutdown => break,
+            Some(_) = connections.join_next() => {}
+            (stream, peer) = net::accept(&listener) => {
+                let conversation = server::converse(stream, worker.clone());
+                connections.spawn(async move {
+                    if let Err(error) = conversation.await {
+                        warn!(%peer, %error, "connection closed");
+                    }
+                });
+            }
+        }
+    }
+    worker.stop().await;
+    info!(node = id.0, "node stopped");
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! Finding nodes by the addresses that they leave in the shared folder, and watching over them.
+
+use super::cluster::Cluster;
+use crate::blocking;
+use crate::brpc::{CallError, Client};
+use crate::folder::{self, Folder};
+use anyhow::Result;
+use lakepress_core::{NodeId, TxnId};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+use tracing::warn;
+
+const INTERVAL: Duration = Duration::from_millis(250);
+const FIRST_ROUND: Duration = Duration::from_secs(2);
+/// A node that is silent for this long is dead, and its calls fail.
+const SILENCE: Duration = Duration::from_secs(15);
+
+struct Watcher {
+    address: String,
+    client: Arc<Client>,
+    task: JoinHandle<()>,
+}
+
+pub async fn watch(folder: &Folder, cluster: &Cluster) -> Infallible {
+    let mut watchers = BTreeMap::<NodeId, Watcher>::new();
+    loop {
+        match announced(folder.clone()).await {
+            Ok(nodes) => {
+                let gone: Vec<_> =
+                    watchers.keys().filter(|it| !nodes.contains_key(it)).copied().collect();
+                for node in gone {
+                    watchers.remove(&node);
+                    cluster.drop_node(node);
+                }
+                for (node, address) in nodes {
+                    // A watcher ends with its node, and a new one has a new connection.
+                    let current = |it: &Watcher| it.address == address && !it.task.is_finished();
+                    if !watchers.get(&node).is_some_and(current) {
+                        let client = Arc::new(Client::new(&address));
+                        let task = tokio::spawn(ping(node, client.clone(), cluster.clone()));
+                        watchers.insert(node, Watcher { address, client, task });
+                    }
+                }
+            }
+            Err(error) => warn!(%error, "cannot list the nodes"),
+        }
+        sleep(INTERVAL).await;
+    }
+}
+
+/// Gives [`watch`] a moment to try every node, so that the first poll sees the whole cluster.
+pub async fn first_round(folder: &Folder, cluster: &Cluster) {
+    let expected = announced(folder.clone()).await.map_or(0, |nodes| nodes.len());
+    let all_tried = async {
+        while cluster.node_facts().len() < expected {
+            sleep(Duration::from_millis(5)).await;
+        }
+    };
+    let _ = timeout(FIRST_ROUND, all_tried).await;
+}
+
+async fn announced(folder: Folder) -> Result<BTreeMap<NodeId, String>> {
+    blocking(move || {
+        let files = folder::numbered(&folder.nodes())?.into_iter();
+        // One unreadable file is one dead node.
+        let address = |path| std::fs::read_to_string(path).unwrap_or_default().trim().to_owned();
+        Ok(files.map(|(id, path)| (NodeId(id), address(path))).collect())
+    })
+    .await
+}
+
+/// `LakeService` has no ping, but it answers at once to the abort of a transaction that never is.
+async fn ping(node: NodeId, client: Arc<Client>, cluster: Cluster) {
+    while let Ok(_) | Err(CallError::Refused(..)) = client.abort_compaction(TxnId(0), SILENCE).await
+    {
+        cluster.set_node(node, Some(client.clone()));
+        sleep(INTERVAL * 2).await;
+    }
+    cluster.set_node(node, None);
+    client.close();
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.task.abort();
+        self.client.close();
+    }
+}

@@ -1,0 +1,167 @@
+//! The lake as the driver and the writers see it.
+
+use super::cluster::Cluster;
+use crate::driver::{Catalog, Failure, Handle, Published, Transactions, Unfinished};
+use crate::lake::{self, Lake, NotLeader, PartitionInfo};
+use crate::{blocking, wall_clock_ms};
+use anyhow::{Result, bail};
+use lakepress_core::slowdown::{self, Admission, Load};
+use lakepress_core::{Commit, Event, PartitionId, Pin, Start, TabletId, TxnId};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+use tokio::time::{Instant, sleep};
+use tracing::warn;
+
+const VACUUM_INTERVAL: Duration = Duration::from_secs(1);
+/// Vacuum looks at every file, so in a large lake it rests this many times as long as it worked.
+const VACUUM_REST: u32 = 20;
+
+#[derive(Clone)]
+pub struct Store {
+    lake: Arc<Lake>,
+    cluster: Cluster,
+    pub handle: Handle,
+    pub counts: Arc<Counts>,
+}
+
+#[derive(Default)]
+pub struct Counts {
+    pub vacuumed_files: AtomicU64,
+    pub errors: AtomicU64,
+}
+
+impl Store {
+    pub fn new(lake: Arc<Lake>, cluster: Cluster, handle: Handle) -> Self {
+        Self { lake, cluster, handle, counts: Arc::default() }
+    }
+
+    pub async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Lake) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let lake = self.lake.clone();
+        blocking(move || work(&lake)).await.inspect_err(|error| {
+            self.counts.errors.fetch_add(u64::from(!error.is::<Failure>()), Ordering::Relaxed);
+        })
+    }
+
+    // The next two report from the disk's thread, which goes on if their client hangs up.
+
+    pub async fn create_partition(&self, name: String, tablets: u32) -> Result<PartitionInfo> {
+        let Self { cluster, handle, .. } = self.clone();
+        self.with(move |lake| {
+            let info = lake.create_partition(&name, tablets)?;
+            cluster.add_partition(&info, |event| handle.report(event));
+            Ok(info)
+        })
+        .await
+    }
+
+    pub async fn commit_load(
+        &self,
+        txn: TxnId,
+        tablets: BTreeSet<TabletId>,
+    ) -> Result<PartitionInfo> {
+        self.admit(txn).await?;
+        let handle = self.handle.clone();
+        let commit = move |lake: &Lake| lake.commit_load(txn, &tablets);
+        self.with(move |lake| commit(lake).inspect(|info| handle.report(loaded(info)))).await
+    }
+
+    /// Waits or refuses as the core's ingest slowdown says.
+    async fn admit(&self, txn: TxnId) -> Result<()> {
+        let settings = self.handle.settings().await?;
+        if slowdown::threshold(&settings).is_none() {
+            return Ok(());
+        }
+        let mut first_attempt = None;
+        loop {
+            let known = self.with(move |lake| lake.txn(txn)).await?;
+            if known.version.is_some() {
+                return Ok(());
+            }
+            let score = self.with(move |lake| lake.partition(known.partition)).await?.scores.max;
+            let now_ms = wall_clock_ms();
+            let (first_attempt_ms, first_attempt_score) =
+                *first_attempt.get_or_insert((now_ms, score));
+            let (began_ms, timeout_ms) = (known.began_ms, known.deadline_ms - known.began_ms);
+            let load = Load { began_ms, timeout_ms, first_attempt_ms, first_attempt_score, score };
+            let cause = match slowdown::admit(&settings, &load, now_ms) {
+                Admission::Commit => return Ok(()),
+                Admission::RetryAt(at_ms) => {
+                    sleep(Duration::from_millis(at_ms - now_ms)).await;
+                    continue;
+                }
+                Admission::ScoreTooHigh => "it is above lake_compaction_score_upper_bound",
+                _ => "the load would time out before its delay ends",
+            };
+            bail!(Failure::Refused(format!("the partition's score is {score}: {cause}")));
+        }
+    }
+
+    /// Ends only when the store shows that another host has become the leader.
+    pub async fn vacuum_until_replaced(&self) -> anyhow::Error {
+        loop {
+            let began = Instant::now();
+            match self.with(Lake::vacuum).await {
+                Ok(files) => _ = self.counts.vacuumed_files.fetch_add(files, Ordering::Relaxed),
+                Err(error) if error.is::<NotLeader>() => return error,
+                Err(error) => warn!(error = format!("{error:#}"), "vacuum failed"),
+            }
+            sleep(VACUUM_INTERVAL.max(began.elapsed() * VACUUM_REST)).await;
+        }
+    }
+}
+
+fn loaded(info: &PartitionInfo) -> Event {
+    let PartitionInfo { id: partition, version, scores, .. } = *info;
+    Event::Loaded { partition, version, scores: Some(scores), at_ms: wall_clock_ms() }
+}
+
+impl Catalog for Store {
+    async fn facts(&self) -> Result<Vec<Event>, Failure> {
+        let partitions = self.with(Lake::partitions).await.map_err(lake::failure)?;
+        let mut facts = self.cluster.node_facts();
+        for info in &partitions {
+            self.cluster.add_partition(info, |event| facts.push(event));
+            facts.extend((info.rows > 0).then(|| loaded(info)));
+        }
+        Ok(facts)
+    }
+
+    fn pin(&self, pin: &Pin) {
+        self.lake.pin(pin.partition, pin.version);
+    }
+
+    fn release(&self, partition: PartitionId) {
+        self.lake.release(partition);
+    }
+}
+
+impl Transactions for Store {
+    async fn unfinished(&self) -> Result<Vec<Unfinished>, Failure> {
+        self.with(Lake::unfinished_compactions).await.map_err(lake::failure)
+    }
+
+    async fn begin(&self, start: &Start) -> Result<TxnId, Failure> {
+        let start = start.clone();
+        self.with(move |lake| lake.begin_compaction(&start)).await.map_err(lake::failure)
+    }
+
+    async fn commit(&self, commit: &Commit) -> Result<(), Failure> {
+        let commit = commit.clone();
+        self.with(move |lake| lake.commit_compaction(&commit)).await.map_err(lake::failure)
+    }
+
+    async fn publish(&self, txn: TxnId) -> Result<Published, Failure> {
+        let (version, info) =
+            self.with(move |lake| lake.publish(txn)).await.map_err(lake::failure)?;
+        Ok(Published { version, scores: Some(info.scores) })
+    }
+
+    async fn abort(&self, txn: TxnId) -> Result<(), Failure> {
+        self.with(move |lake| lake.abort(txn)).await.map_err(lake::failure)
+    }
+}
