@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
 }
 
 /// By id, by whole name, or by the name's last parts, as `p1` for `shop.orders.p1`.
-fn find(snapshot: &Snapshot, explainer: &Explainer, wanted: &str) -> Result<Explanation> {
+pub fn find(snapshot: &Snapshot, explainer: &Explainer, wanted: &str) -> Result<Explanation> {
     if let Some(found) = wanted.parse().ok().and_then(|id| explainer.partition(PartitionId(id))) {
         return Ok(found);
     }
@@ -88,7 +88,7 @@ fn row(it: Explanation) -> [String; 5] {
     ]
 }
 
-fn show_one(snapshot: &Snapshot, it: &Explanation, out: &mut Output) -> Result<()> {
+pub fn show_one(snapshot: &Snapshot, it: &Explanation, out: &mut Output) -> Result<()> {
     let ago = |then_ms: u64| Span(snapshot.now_ms().saturating_sub(then_ms));
     out.line(format_args!(
         "{}: {} ({})",

@@ -1,8 +1,10 @@
 //! The `lakepress` command. Each subcommand is one module with its arguments and a `run`.
 
+mod admin;
 mod config;
 mod decide;
 mod diagnose;
+mod demo;
 mod explain;
 mod import;
 mod input;
@@ -11,6 +13,7 @@ mod policy;
 mod replay;
 mod scenario;
 mod schema;
+mod serve;
 mod simulate;
 
 use clap::{Parser, Subcommand};
@@ -43,6 +46,16 @@ enum Command {
     Diagnose(diagnose::Arguments),
     /// Turn what a StarRocks cluster prints into a snapshot
     Import(import::Arguments),
+    /// Run a host, three nodes and a writer as real processes, then check every row
+    Demo(demo::Arguments),
+    /// Run the scheduler as a service for a lake
+    Serve(serve::HostArguments),
+    /// Run a node that merges a lake's segment files
+    Node(serve::NodeArguments),
+    /// Load sample rows into a lake
+    Write(serve::WriterArguments),
+    /// Inspect and steer a running `lakepress serve`
+    Admin(admin::Arguments),
     /// Show the settings in force and where each came from
     Config(config::Arguments),
     /// Print the JSON Schema of a document
@@ -59,6 +72,11 @@ fn main() -> ExitCode {
         Command::Simulate(it) => simulate::run(&it, &mut out),
         Command::Diagnose(it) => diagnose::run(&it, &mut out),
         Command::Import(it) => import::run(&it, &mut out),
+        Command::Demo(it) => demo::run(&it, &mut out),
+        Command::Serve(it) => serve::host(&it),
+        Command::Node(it) => serve::node(&it),
+        Command::Write(it) => serve::writer(&it, &mut out),
+        Command::Admin(it) => admin::run(&it, &mut out),
         Command::Config(it) => config::run(&it, &mut out),
         Command::Schema(it) => schema::run(&it, &mut out),
     };

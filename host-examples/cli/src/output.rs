@@ -31,6 +31,11 @@ impl Output {
         Ok(writeln!(self.stdout, "{}", printable(&text.to_string()))?)
     }
 
+    /// Text for another program, exactly as it is.
+    pub fn document(&mut self, text: &str) -> Result<()> {
+        Ok(self.stdout.write_all(text.as_bytes())?)
+    }
+
     /// A blank line, a title if there is one, and the table. With no rows it prints nothing.
     pub fn table<const N: usize>(
         &mut self,

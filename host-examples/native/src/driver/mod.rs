@@ -26,6 +26,11 @@ use lakepress_core::{
 /// An [`Engine`] that also answers an operator's questions: the linked [`Scheduler`], or one in a
 /// sandbox.
 pub trait Core: Engine<Error: std::error::Error + Send + Sync + 'static> {
+    /// Whether an error means bad input. Any other is the engine's own fault, and stops the driver.
+    fn is_refusal(_error: &Self::Error) -> bool {
+        true
+    }
+
     /// As [`Scheduler::snapshot`].
     fn snapshot(&mut self) -> Result<Snapshot, Self::Error>;
 

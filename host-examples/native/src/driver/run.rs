@@ -202,10 +202,11 @@ impl<E: Core, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
                     self.settings = self.engine.engine_mut().snapshot()?.settings().clone();
                 }
                 Ok(()) => {}
-                Err(error) => {
+                Err(error) if E::is_refusal(&error) => {
                     warn!(%error, "event refused");
                     self.effects.metrics.refused_events += 1;
                 }
+                Err(fault) => return Err(fault),
             },
             Request::Configure(changes, answer) => {
                 let changed = self.settings.changed(&changes);
