@@ -3,8 +3,8 @@
 mod admin;
 mod config;
 mod decide;
-mod diagnose;
 mod demo;
+mod diagnose;
 mod explain;
 mod import;
 mod input;

@@ -10,7 +10,7 @@ use lakepress_core::{
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
@@ -31,7 +31,8 @@ pub struct Effects<C, T, N> {
 
 /// What came of a request.
 pub enum Done {
-    Begin(Box<Start>, Result<TxnId, Failure>),
+    /// With the time that it took.
+    Begin(Box<Start>, Result<TxnId, Failure>, Duration),
     Commit(TxnId, PartitionId, Result<(), Failure>),
     Event(Event),
     Nothing,
@@ -70,8 +71,9 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
     fn begin(&mut self, start: &Start) -> Outcome<TxnId> {
         let (transactions, start) = (self.transactions.clone(), Box::new(start.clone()));
         self.requests.spawn(async move {
+            let asked = Instant::now();
             let begun = transactions.begin(&start).await;
-            Done::Begin(start, begun)
+            Done::Begin(start, begun, asked.elapsed())
         });
         Outcome::Later
     }

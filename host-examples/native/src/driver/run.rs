@@ -169,15 +169,15 @@ impl<E: Core, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
 
     fn finish(&mut self, done: Done) -> Result<(), E::Error> {
         let events = match done {
-            Done::Begin(start, Ok(txn)) => {
+            Done::Begin(start, Ok(txn), _) => {
                 let (partition, version) = (start.partition.0, start.version.0);
                 info!(txn = txn.0, partition, version, reason = %start.reason, "job started");
                 launch(&mut self.effects, &start, Outcome::Done(txn))
             }
-            Done::Begin(start, Err(error)) => {
+            Done::Begin(start, Err(error), took) => {
                 warn!(partition = start.partition.0, %error, "begin refused");
                 self.effects.metrics.refused_begins += 1;
-                self.effects.clock.hold(self.settings.cycle_interval_ms());
+                self.effects.clock.hold(self.settings.cycle_interval_ms(), took);
                 launch(&mut self.effects, &start, Outcome::Failed(error.to_string()))
             }
             Done::Commit(txn, partition, Ok(())) => {
@@ -253,11 +253,11 @@ impl<E: Core, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
         }
         while let Some(done) = self.effects.requests.join_next().await {
             match done? {
-                Done::Begin(_, Ok(txn)) | Done::Commit(txn, _, Err(_)) => {
+                Done::Begin(_, Ok(txn), _) | Done::Commit(txn, _, Err(_)) => {
                     self.effects.discard(txn, false);
                 }
                 Done::Commit(txn, partition, Ok(())) => self.effects.publish(txn, partition),
-                Done::Begin(_, Err(_)) | Done::Event(_) | Done::Nothing => {}
+                Done::Begin(_, Err(_), _) | Done::Event(_) | Done::Nothing => {}
             }
         }
         Ok(())
