@@ -7,13 +7,17 @@ use lakepress_core::driver::{Host, Outcome};
 use lakepress_core::{
     Abort, Commit, Decisions, Event, NodeId, PartitionId, Pin, Start, Task, TxnId,
 };
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a begin waits for the abort of its partition's last job, which would make it fail.
+const ABORT_WAIT: Duration = Duration::from_secs(30);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
 
@@ -23,6 +27,8 @@ pub struct Effects<C, T, N> {
     pub nodes: Arc<N>,
     pub clock: Clock,
     pub metrics: Metrics,
+    /// Each token is cancelled when its partition's abort has ended.
+    pub aborts: HashMap<PartitionId, CancellationToken>,
     /// Calls of `compact`, which a shutdown does not wait for.
     pub tasks: JoinSet<Event>,
     /// Everything else that is under way.
@@ -54,9 +60,12 @@ impl<C: Catalog, T: Transactions, N: Nodes> Effects<C, T, N> {
     }
 
     /// Aborts a transaction. With `report`, the core hears when that is done.
-    pub fn discard(&mut self, txn: TxnId, report: bool) {
-        let transactions = self.transactions.clone();
+    pub fn discard(&mut self, txn: TxnId, partition: PartitionId, report: bool) {
+        let (transactions, ended) = (self.transactions.clone(), CancellationToken::new());
+        self.aborts.retain(|_, ended| !ended.is_cancelled());
+        self.aborts.insert(partition, ended.clone());
         self.requests.spawn(async move {
+            let _ended = ended.drop_guard();
             match Retries::new("abort", txn).until_known(|| transactions.abort(txn)).await {
                 Ok(()) if report => return Done::Event(Event::TxnAborted { txn }),
                 Ok(()) => {}
@@ -70,8 +79,12 @@ impl<C: Catalog, T: Transactions, N: Nodes> Effects<C, T, N> {
 impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
     fn begin(&mut self, start: &Start) -> Outcome<TxnId> {
         let (transactions, start) = (self.transactions.clone(), Box::new(start.clone()));
+        let last_abort = self.aborts.remove(&start.partition);
         self.requests.spawn(async move {
             let asked = Instant::now();
+            if let Some(ended) = last_abort {
+                let _ = timeout(ABORT_WAIT, ended.cancelled()).await;
+            }
             let begun = transactions.begin(&start).await;
             Done::Begin(start, begun, asked.elapsed())
         });
@@ -114,7 +127,7 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
     }
 
     fn abort(&mut self, abort: &Abort) {
-        self.discard(abort.txn, false);
+        self.discard(abort.txn, abort.partition, false);
     }
 
     fn cancel(&mut self, txn: TxnId, node: NodeId) {

@@ -11,6 +11,7 @@ use lakepress_core::driver::{Engine, Host, Outcome, launch, run_cycle};
 use lakepress_core::settings::Value;
 use lakepress_core::trace::{Line, Recorder};
 use lakepress_core::{Event, JobState, NodeId, Settings};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::mpsc;
@@ -82,6 +83,7 @@ impl Driver {
                 nodes: Arc::new(nodes),
                 clock: Clock::start(),
                 metrics: Metrics::default(),
+                aborts: HashMap::new(),
                 tasks: JoinSet::new(),
                 requests: JoinSet::new(),
             },
@@ -121,7 +123,7 @@ impl<E: Core, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
                 if !abort_opens_gate && self.effects.transactions.abort(txn).await.is_ok() {
                     continue;
                 }
-                self.effects.discard(txn, true);
+                self.effects.discard(txn, partition, true);
             }
             if committed || abort_opens_gate {
                 self.apply(&[Event::Leftover(leftover)])?;
@@ -248,14 +250,13 @@ impl<E: Core, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
         for job in self.engine.engine_mut().snapshot()?.to_data().jobs {
             if let (Some(txn), JobState::Running | JobState::CommitFailed) = (job.txn, job.state) {
                 job.tasks.iter().for_each(|task| self.effects.cancel(txn, task.node));
-                self.effects.discard(txn, false);
+                self.effects.discard(txn, job.partition, false);
             }
         }
         while let Some(done) = self.effects.requests.join_next().await {
             match done? {
-                Done::Begin(_, Ok(txn), _) | Done::Commit(txn, _, Err(_)) => {
-                    self.effects.discard(txn, false);
-                }
+                Done::Begin(start, Ok(txn), _) => self.effects.discard(txn, start.partition, false),
+                Done::Commit(txn, partition, Err(_)) => self.effects.discard(txn, partition, false),
                 Done::Commit(txn, partition, Ok(())) => self.effects.publish(txn, partition),
                 Done::Begin(_, Err(_), _) | Done::Event(_) | Done::Nothing => {}
             }

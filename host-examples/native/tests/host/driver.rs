@@ -217,6 +217,19 @@ async fn a_refused_commit_a_failed_task_and_a_silent_node_each_abort_their_job()
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_partition_begins_again_only_once_its_last_job_is_aborted() {
+    let world =
+        World::new(1, &[("compact 1", Act::RefuseAfterMs(1)), ("abort 1", Act::TakeMs(5_000))]);
+    let test = async |_: &Handle| {
+        seconds(4.0).await;
+        assert_eq!(world.count("begin 1"), 1);
+        seconds(2.0).await;
+        assert_eq!(world.count("begin 1"), 2);
+    };
+    world.run("{}", test).await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn leftovers_hold_the_gate_until_they_end_under_every_preset() {
     for preset in Preset::ALL {
         let mut world =
