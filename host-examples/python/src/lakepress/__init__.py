@@ -1,0 +1,19 @@
+"""Decides when, where and in what order a lakehouse compacts.
+
+`decide` and `explain` answer from one snapshot, and `Scheduler` keeps the same rules warm.
+Documents are plain dictionaries, typed in `lakepress.types`. `lakepress.lance` compacts tables.
+"""
+
+from ._error import LakepressError
+from ._functions import decide, explain, presets, settings
+from ._scheduler import Explanations, Scheduler
+
+__all__ = [
+    "Explanations",
+    "LakepressError",
+    "Scheduler",
+    "decide",
+    "explain",
+    "presets",
+    "settings",
+]

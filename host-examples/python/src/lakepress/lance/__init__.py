@@ -1,0 +1,6 @@
+"""A compaction service for Lance tables. It needs the extra `lakepress[lance]`."""
+
+from ._compact import compact
+from ._report import TableReport
+
+__all__ = ["TableReport", "compact"]

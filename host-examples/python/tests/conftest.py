@@ -1,0 +1,57 @@
+import json
+import subprocess
+from contextlib import suppress
+
+import psutil
+import pytest
+from distributed import Client
+from support import PROGRAMS, wait_for
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def start():
+    """Starts processes, and ends them and their children with the test."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(psutil.Popen([str(argument) for argument in arguments], **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            for member in [*process.children(), process]:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
+        process.communicate()
+
+
+class Dask:
+    """A real scheduler, and workers that are processes of their own."""
+
+    def __init__(self, start, folder):
+        self.start, self.folder, self.workers = start, folder, []
+        file = folder / "scheduler.json"
+        self.scheduler = self._dask("scheduler", "--port", 0, "--scheduler-file", file)
+        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+        listening = [it for it in self.scheduler.net_connections() if it.status == "LISTEN"]
+        assert {it.laddr.ip for it in listening} == {"127.0.0.1"}
+
+    def add_worker(self):
+        options = ["--no-nanny", "--nthreads", 1, "--local-directory", self.folder]
+        self.workers.append(self._dask("worker", self.address, *options))
+
+    def wait_for_workers(self):
+        with Client(self.address, set_as_default=False) as client:
+            wait_for(lambda: len(client.nthreads()) == len(self.workers))
+
+    def _dask(self, *arguments):
+        return self.start(PROGRAMS / "dask", *arguments, *LOOPBACK, stdin=subprocess.DEVNULL)
+
+
+@pytest.fixture
+def dask(start, tmp_path_factory):
+    return Dask(start, tmp_path_factory.mktemp("dask"))

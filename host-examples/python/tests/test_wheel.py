@@ -1,0 +1,35 @@
+import json
+import sys
+
+from support import CHECKOUT, EXAMPLE, append, run, rust, sizes
+
+PINS = CHECKOUT / "host-examples/python/requirements.txt"
+
+
+def test_the_wheel_works_in_a_new_environment(tmp_path):
+    (wheel,) = (CHECKOUT / "dist").glob("lakepress-*-py3-none-any.whl")
+    python, command = tmp_path / "venv/bin/python", tmp_path / "venv/bin/lakepress-lance"
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv", check=True)
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--no-compile",
+        "-c",
+        PINS,
+    ]
+    append(tmp_path / "t.lance", range(100))
+
+    run(*install, wheel, check=True)
+    script = "import json, sys, lakepress; print(json.dumps(lakepress.decide(sys.stdin.read())))"
+    decided = run(python, "-c", script, input=EXAMPLE.read_text(), cwd=tmp_path)
+    assert json.loads(decided.stdout) == json.loads(rust("decide", EXAMPLE, "--json"))
+    assert "install lakepress[lance]" in run(command, "t.lance", cwd=tmp_path).stderr
+
+    run(*install, f"{wheel}[lance]", check=True)
+    run(command, "t.lance", cwd=tmp_path, check=True)
+    assert sizes(tmp_path / "t.lance") == [100]
+    assert "install lakepress[dask]" in run(command, ".", "--dask=unused", cwd=tmp_path).stderr
