@@ -6,8 +6,8 @@ use crate::policy::BuiltIn;
 use crate::rules::{self, Context};
 use crate::store::Store;
 use crate::{
-    Cancel, Decisions, Error, Event, Explainer, History, Job, Policy, Reason, Settings, Snapshot,
-    SnapshotData, TxnId, validate,
+    Cancel, Decisions, Error, Event, Explainer, History, Job, PartitionId, Policy, Reason, Scores,
+    Settings, Snapshot, SnapshotData, TxnId, validate,
 };
 
 /// The incremental scheduler: [`apply`](Self::apply) facts, [`poll`](Self::poll) for decisions.
@@ -104,6 +104,16 @@ impl<P: Policy> Scheduler<P> {
     /// The running jobs, in order of partition id.
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {
         self.store.jobs.iter()
+    }
+
+    /// Every known partition's scores, in order of id. Far cheaper than a snapshot.
+    pub fn scores(&self) -> impl Iterator<Item = (PartitionId, Option<Scores>)> {
+        self.store.rows.in_order().into_iter().map(|row| (row.id, row.stats.scores()))
+    }
+
+    /// A partition's name, if it has one.
+    pub fn name(&self, partition: PartitionId) -> Option<&str> {
+        self.store.name(partition)
     }
 
     /// The most recent finished jobs.

@@ -157,3 +157,12 @@ fn the_size_of_a_decision_does_not_follow_the_cluster() {
     };
     assert_eq!(size(20), size(2000));
 }
+
+#[test]
+fn scores_and_names_are_listed_in_order_of_id() {
+    let named = with(partition(7, 20), json!({"name": "shop.orders.p7"}));
+    let scheduler = scheduler(json!({"partitions": [named, {"id": 3}]}));
+    let listed: Vec<_> =
+        scheduler.scores().map(|(id, scores)| (id.0, scheduler.name(id), scores)).collect();
+    assert_eq!(listed, [(3, None, None), (7, Some("shop.orders.p7"), Some(Scores::uniform(20.0)))]);
+}
