@@ -1,6 +1,7 @@
 //! `cargo xtask`: each task first sets up what it needs.
 
 mod component;
+mod debugger;
 #[allow(dead_code)]
 mod node;
 mod rust;
@@ -34,12 +35,20 @@ enum Task {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    /// Build the visual debugger, and serve it on this machine
+    Debugger {
+        /// The port to try first
+        #[arg(long, default_value_t = 4173)]
+        port: u16,
+    },
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Product {
     /// lakepress.component.wasm and its WIT
     Component,
+    /// The visual debugger, a static page
+    Debugger,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -48,6 +57,8 @@ enum Part {
     Lint,
     /// The Rust tests, with the vectors, the properties and the examples in the docs
     Rust,
+    /// The visual debugger, in Chromium
+    Debugger,
 }
 
 fn main() -> Result<()> {
@@ -64,12 +75,14 @@ fn main() -> Result<()> {
             println!("{}", component::policy(&shell, &folder, output.as_deref())?.display());
             Ok(())
         }
+        Task::Debugger { port } => debugger::serve(&shell, port),
     }
 }
 
 fn dist(shell: &Shell, products: &[Product]) -> Result<()> {
     products.iter().try_for_each(|product| match product {
         Product::Component => component::dist(shell).map(drop),
+        Product::Debugger => debugger::dist(shell),
     })
 }
 
@@ -77,5 +90,6 @@ fn test(shell: &Shell, parts: &[Part]) -> Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Lint => rust::lint(shell),
         Part::Rust => rust::test(shell),
+        Part::Debugger => debugger::test(shell),
     })
 }

@@ -1,0 +1,66 @@
+//! What a link or a saved file holds: all that is needed to reach a moment again.
+
+use lakepress_core::{Format, SettingsData};
+use lakepress_simulator::Intervention;
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plan {
+    /// The version of this format. Its name tells a saved run from other JSON.
+    pub lakepress_debugger: Format,
+    /// A built-in scenario, where there are no files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub story: Option<String>,
+    /// As text, since JavaScript's numbers hold only 53 bits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preset: Option<String>,
+    /// In order of time.
+    #[serde(default)]
+    pub script: Vec<Entry>,
+    #[serde(default)]
+    pub at_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<File>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    pub name: String,
+    pub text: Rc<str>,
+}
+
+/// Something that the user did, just before the first cycle from `at_ms` on.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    pub at_ms: u64,
+    pub act: Act,
+    /// 0 for the original alone, 1 for the fork alone. Default: both.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub side: Option<usize>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Act {
+    Intervene(Intervention),
+    Fork(SettingsData),
+}
+
+impl Plan {
+    pub fn again(self, seed: &str, preset: String) -> Self {
+        let (seed, preset) = (Some(seed.into()), Some(preset));
+        Self { seed, preset, script: Vec::new(), at_ms: None, ..self }
+    }
+}
+
+impl Entry {
+    pub fn is_fork(&self) -> bool {
+        matches!(self.act, Act::Fork(_))
+    }
+}

@@ -1,0 +1,56 @@
+// Numbers and the user's own acts, in words.
+import type { Changes, Entry, FaultKind } from "./protocol";
+
+export const SIDE_NAMES = ["Original", "Fork"];
+
+const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+
+export const number = (value: number): string => numbers.format(value);
+
+export const count = (value: number, noun: string): string =>
+  `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A time in the run: `6:05`, `1:06:05`, or with tenths `6:05.2`. */
+export function clock(ms: number, tenths = false): string {
+  const seconds = Math.floor(Math.abs(ms) / 1_000);
+  const [hours, minutes] = [Math.floor(seconds / 3_600), Math.floor(seconds / 60) % 60];
+  const two = (part: number) => String(part).padStart(2, "0");
+  const whole = `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
+  return `${ms < 0 ? "−" : ""}${whole}${tenths ? `.${Math.floor(Math.abs(ms) / 100) % 10}` : ""}`;
+}
+
+export function span(ms: number): string {
+  if (ms < 1_000) return `${Math.round(ms)} ms`;
+  if (ms < 60_000) return `${number(ms / 1_000)} s`;
+  return ms < 3_600_000 ? `${number(ms / 60_000)} min` : `${number(ms / 3_600_000)} h`;
+}
+
+export function bytes(value: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, value)) / 3));
+  return `${number(value / 1_000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+export const changes = (changed: Changes): string =>
+  Object.entries(changed)
+    .map(([key, value]) => `${key} = ${value}`)
+    .join(", ");
+
+export function fault({ kind, node, group, factor, segments }: FaultKind): string {
+  if (kind === "node_outage") return `Node ${node} goes down`;
+  if (kind === "slow_node") return `Node ${node} is ${factor}× slower`;
+  if (kind === "leader_restart") return "The leader restarts";
+  const what = kind === "load_burst" ? `A burst of ${segments} loads` : kind.replaceAll("_", " ");
+  return `${capitalised(what)}${node === undefined ? "" : ` ${node}`}${group ? ` in ${group}` : ""}`;
+}
+
+export function entry({ act }: Entry): string {
+  if ("fork" in act) return `Fork with ${changes(act.fork)}`;
+  const it = act.intervene;
+  if ("fault" in it) return fault(it.fault.fault);
+  if ("heal" in it) return it.heal.node == null ? "All faults end" : `Node ${it.heal.node} heals`;
+  if ("configure" in it) return `Set ${changes(it.configure)}`;
+  if ("manual" in it) return `Compact partition ${it.manual.partition} on request`;
+  return `Job ${it.fail_task.txn} fails on node ${it.fail_task.node}`;
+}
