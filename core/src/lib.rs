@@ -46,6 +46,7 @@ pub mod slowdown;
 mod snapshot;
 mod store;
 pub mod trace;
+mod urgency;
 mod validate;
 
 pub use decisions::{

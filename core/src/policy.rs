@@ -4,6 +4,7 @@ use crate::id::scramble;
 use crate::limits::later;
 use crate::settings::{ScoreOrder, Selector, Sorter};
 use crate::store::{Row, Stats};
+use crate::urgency;
 use crate::{PartitionId, Reason, Scores, Settings, TableId, Tablet, Version};
 
 /// Which partitions want a job, and which go first.
@@ -160,11 +161,12 @@ impl Policy for BuiltIn {
     fn rank(&self, candidate: &Candidate, at_ms: u64) -> Rank {
         let settings = &candidate.settings.values;
         let Scores { avg, p50, max } = candidate.scores().unwrap_or_default();
-        let ranked = |first, second, third| Rank::new([aged(first, candidate), second, third]);
+        let ranked =
+            |first, second, third| Rank::new([urgency::aged(first, candidate), second, third]);
         match (settings.sorter, settings.score_order) {
             (Sorter::Score, ScoreOrder::AvgFirst) => ranked(avg, p50, max),
             (Sorter::Score, ScoreOrder::MaxFirst) => ranked(max, avg, p50),
-            (Sorter::Score, ScoreOrder::Urgency) => ranked(urgency(candidate), max, avg),
+            (Sorter::Score, ScoreOrder::Urgency) => ranked(urgency::of(candidate), max, avg),
             (Sorter::Random, _) => {
                 let inputs = [settings.random_seed, at_ms, candidate.partition().0];
                 Rank([inputs.iter().fold(0, |draw, input| scramble(draw ^ input)), 0, 0])
@@ -175,22 +177,6 @@ impl Policy for BuiltIn {
     fn rerank_every_ms(&self, settings: &Settings) -> Option<u64> {
         (settings.values.sorter == Sorter::Random).then_some(1)
     }
-}
-
-/// `number` doubled for each `ageing_ms` waited, as a logarithm. All partitions age at one rate,
-/// so the present time drops out of every comparison and the rank never has to be renewed.
-fn aged(number: f64, candidate: &Candidate) -> f64 {
-    match candidate.settings.values.ageing_ms {
-        0 => number,
-        ageing_ms => libm::log2(number) - candidate.waiting_since_ms() as f64 / ageing_ms as f64,
-    }
-}
-
-/// The gain of a job against its work, which grows with its tablets and their segments.
-fn urgency(candidate: &Candidate) -> f64 {
-    let Scores { avg, max, .. } = candidate.scores().unwrap_or_default();
-    let work = candidate.tablets().len() as f64 * (1.0 + avg / 30.0);
-    max * max * max * max / work
 }
 
 fn select_by_versions(candidate: &Candidate) -> Selection {

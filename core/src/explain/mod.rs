@@ -8,7 +8,7 @@ pub use words::Span;
 
 use crate::index::Scan;
 use crate::policy::BuiltIn;
-use crate::rules::admit::Hold;
+use crate::rules::admit::{Claim, Hold};
 use crate::rules::start::Obstacle;
 use crate::rules::{self, Context, Cycle, gate, patience, select, start};
 use crate::store::Row;
@@ -194,7 +194,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
         let slots = self.cycle.decisions.slots;
         self.cycle
             .room
-            .hold(&self.context, slots.used, row, false)
+            .hold(&self.context, slots.used, row, Claim::Backfill)
             .filter(|_| slots.used < slots.limit)
     }
 

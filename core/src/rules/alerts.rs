@@ -1,6 +1,7 @@
 //! What has gone on for too long. Alerts only report: no decision depends on them.
 
-use super::Context;
+use super::{Context, Cycle};
+use crate::limits::later;
 use crate::{Alert, Job, NodeId, Reason};
 use alloc::vec::Vec;
 
@@ -9,27 +10,36 @@ const MAX_ALERTS: usize = 32;
 /// How many times longer than the median node a slow one has kept a task waiting.
 const SLOW_RATIO: u64 = 4;
 
-pub fn raise<P>(context: &Context<P>) -> Vec<Alert> {
+pub fn run<P>(context: &Context<P>, cycle: &mut Cycle) {
     let (jobs, after_ms) = (&context.store.jobs, context.values().alert_after_ms);
     if after_ms == 0 {
-        return Vec::new();
+        return;
     }
     let is_old = |since_ms: u64| context.now_ms.saturating_sub(since_ms) >= after_ms;
-    let mut alerts = Vec::new();
-    if jobs.unanswered().next().is_some_and(|job| is_old(job.started_ms)) {
-        alerts = slow_nodes(context);
+    let committed_ms = |job: &Job| job.committed_ms.unwrap_or(job.started_ms);
+    let oldest_start_ms = jobs.unanswered().next().map(|job| job.started_ms);
+    if oldest_start_ms.is_some_and(is_old) {
+        cycle.decisions.alerts = slow_nodes(context);
     }
-    let unpublished = jobs.unpublished().map(|job| {
-        alert(Reason::PUBLISH_OVERDUE, job, None, job.committed_ms.unwrap_or(job.started_ms))
-    });
-    alerts.extend(unpublished.take_while(|alert| is_old(alert.since_ms)).take(MAX_ALERTS));
-    alerts
+    let overdue = jobs.unpublished().take_while(|job| is_old(committed_ms(job))).take(MAX_ALERTS);
+    let overdue = overdue.map(|job| alert(Reason::PUBLISH_OVERDUE, job, None, committed_ms(job)));
+    cycle.decisions.alerts.extend(overdue);
+
+    // What hangs sends no event, so a host that polls only on events must be woken to hear of it.
+    let commit_now_ms = cycle.decisions.commits.first().map(|_| context.now_ms);
+    let waits = [oldest_start_ms, jobs.unpublished().next().map(committed_ms), commit_now_ms];
+    for since_ms in waits.into_iter().flatten() {
+        let wake_ms = later(if is_old(since_ms) { context.now_ms } else { since_ms }, after_ms);
+        if wake_ms > context.now_ms {
+            cycle.wake_by(wake_ms);
+        }
+    }
 }
 
 /// A node is judged against its peers, since heavy work keeps all of them waiting.
 fn slow_nodes<P>(context: &Context<P>) -> Vec<Alert> {
     let store = context.store;
-    let oldest_job = |node| store.jobs.get(store.jobs.backlog(node)?.jobs.first()?.1);
+    let oldest_job = |node| store.jobs.get(store.jobs.backlog(node)?.keys().next()?.1);
     let age_ms = |job: &Job| context.now_ms.saturating_sub(job.started_ms);
     let mut ages_ms: Vec<_> =
         store.nodes.iter().map(|node| oldest_job(node.id).map_or(0, age_ms)).collect();

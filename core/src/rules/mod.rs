@@ -32,7 +32,7 @@ pub fn cycle<P: Policy>(context: &Context<P>, index: &impl Index) -> Cycle {
         cycle.decisions.slots.limit = admit::limit(context, &cycle);
         start::run(context, index, &mut cycle);
     }
-    cycle.decisions.alerts = alerts::raise(context);
+    alerts::run(context, &mut cycle);
     // The queue is walked by rank; stable sorts keep a partition's later delay last.
     cycle.decisions.delays.sort_by_key(|delay| delay.partition);
     cycle.decisions.skips.sort_by_key(|skip| skip.partition);

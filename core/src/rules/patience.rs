@@ -45,7 +45,7 @@ pub fn timed_out<P>(context: &Context<P>) -> (Vec<PartitionId>, Option<u64>) {
 pub fn after_failure(settings: &Values, stats: &mut Stats, reason: &Reason) -> u64 {
     stats.failures = stats.failures.saturating_add(1);
     stats.timeouts = stats.timeouts.saturating_add((*reason == Reason::JOB_TIMED_OUT).into());
-    let grown_ms = doubled(settings.failure_delay_ms, stats.failures - 1);
+    let grown_ms = doubled(settings.failure_delay_ms, (stats.failures - 1).saturating_mul(2));
     grown_ms.min(settings.failure_delay_max_ms).max(settings.failure_delay_ms)
 }
 

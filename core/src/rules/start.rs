@@ -1,6 +1,6 @@
 //! The walk down the queue that starts jobs.
 
-use super::admit::{self, Room};
+use super::admit::{self, Claim, Hold, Room};
 use super::select::{self, Place};
 use super::{Context, Cycle, turn};
 use crate::index::{Index, Queue};
@@ -12,7 +12,9 @@ use alloc::collections::{BTreeMap, BinaryHeap};
 use alloc::format;
 use alloc::vec::Vec;
 
-/// The most partitions that one walk passes over, which bounds the cost of a poll.
+/// The most partitions that one walk passes over while every thread seems busy.
+const USUALLY_PASSED: usize = 64;
+/// The most that it ever passes over, which bounds the cost of a poll.
 const MAX_PASSED: usize = 512;
 /// How long the walk's tail is put off for when it hides those that could use an idle node.
 const STEP_ASIDE_MS: u64 = 30_000;
@@ -61,18 +63,25 @@ fn walk<P>(context: &Context<P>, cycle: &mut Cycle, mut ready: impl Iterator<Ite
         if was_swept(context, cycle, row) || cycle.out_of_order == Some(row.id) {
             continue;
         }
-        match cycle.room.hold(context, cycle.decisions.slots.used, row, false) {
+        let claim = if passed.is_empty() { Claim::First } else { Claim::Backfill };
+        match cycle.room.hold(context, cycle.decisions.slots.used, row, claim) {
             None => attempt(context, cycle, row),
             Some(hold) => {
                 passed.push((row.id, hold));
-                let enough = u64::from(context.values().node_slots);
-                if cycle.room.least_load().is_some_and(|least| least >= enough) {
+                if let Hold::NodesBusy(_) = hold {
+                    cycle.room.reserve(row);
+                }
+                let looks_on = match passed.len() {
+                    ..USUALLY_PASSED => cycle.room.can_backfill(),
+                    _ => cycle.room.has_idle_thread(),
+                };
+                if !looks_on {
                     break;
                 }
             }
         }
     }
-    if passed.len() == MAX_PASSED && cycle.room.least_load().is_none_or(|least| least == 0) {
+    if passed.len() == MAX_PASSED && cycle.room.has_idle_node() {
         for (partition, hold) in passed.drain(MAX_PASSED / 2..) {
             cycle.tried.push(partition);
             cycle.delay(partition, context.after(STEP_ASIDE_MS), hold.reason());
@@ -145,7 +154,7 @@ fn take_room<P>(context: &Context<P>, cycle: &mut Cycle, row: &Row, start: &Star
     if admit::is_oversized(context, row) {
         cycle.decisions.slots.limit = admit::base_limit(context) + tablets;
     } else {
-        start.tasks.iter().for_each(|task| cycle.room.take(task.node, task.tablets.len()));
+        start.tasks.iter().for_each(|task| cycle.room.take(task));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tables take turns to start one job out of order, so that none is shut out by another's backlog.
 
+use super::admit::Claim;
 use super::{Context, Cycle};
 use crate::Policy;
 use crate::index::Index;
@@ -33,7 +34,7 @@ pub fn take<'a, P: Policy>(
         cycle.turn_table = Some(row.table);
         if context.now_ms.saturating_sub(row.stats.waiting_since_ms) >= every_ms
             && !store.is_gone(row)
-            && cycle.room.hold(context, cycle.decisions.slots.used, row, true).is_none()
+            && cycle.room.hold(context, cycle.decisions.slots.used, row, Claim::Turn).is_none()
         {
             return Some(row);
         }

@@ -161,11 +161,11 @@ settings! {
     "ageing_ms" in Neither => ageing_ms: u64 = FROM_ZERO;
     /// This often, the next table starts its longest-waiting partition out of order. 0: never.
     "table_turn_ms" in Neither => table_turn_ms: u64 = FROM_ZERO;
-    /// A job waits while its nodes average this many unanswered tablets, or one has twice as many or is dead. Best at 1.5 times a node's compaction threads. 0: off.
+    /// A job waits while its nodes average this many unanswered tablets, or one has twice as many or is dead. One task counts as half of them at most. Best at 1.5 times a node's compaction threads. 0: off.
     "node_slots" in Neither => node_slots: u16 = Kind::Integer(0, u16::MAX as i64);
     /// One job with more tablets than the limit runs on top of it, instead of using it up.
     "oversized_beside_limit" in Neither => oversized_beside_limit: bool = Kind::Flag;
-    /// The delay after a failure doubles with each failure in a row, up to this. 0: it stays the same.
+    /// The delay after a failure grows fourfold with each failure in a row, up to this. 0: it stays the same.
     "failure_delay_max_ms" in Neither => failure_delay_max_ms: u64 = FROM_ZERO;
     /// The delay after a compaction that did not lower the max score. It doubles with each in a row, up to 32 times. 0: off.
     "no_progress_delay_ms" in Neither => no_progress_delay_ms: u64 = FROM_ZERO;

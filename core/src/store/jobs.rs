@@ -16,13 +16,8 @@ pub struct Jobs {
     slots: u64,
 }
 
-/// The tasks that one node has not answered.
-#[derive(Clone, Debug, Default)]
-pub struct Backlog {
-    pub tablets: u64,
-    /// Their jobs, by when they started.
-    pub jobs: BTreeSet<(u64, PartitionId)>,
-}
+/// The tablets of each task that one node has not answered, by when its job started.
+pub type Backlog = BTreeMap<(u64, PartitionId), u64>;
 
 impl Jobs {
     /// In order of partition id.
@@ -64,9 +59,7 @@ impl Jobs {
         job.tasks.sort_unstable_by_key(|task| task.node);
         let by_start = (job.started_ms, job.partition);
         for task in job.tasks.iter().filter(|task| task.state == TaskState::Pending) {
-            let backlog = self.by_node.entry(task.node).or_default();
-            backlog.tablets += task.tablets.len() as u64;
-            backlog.jobs.insert(by_start);
+            self.by_node.entry(task.node).or_default().insert(by_start, task.tablets.len() as u64);
         }
         self.slots += job.slots();
         self.by_txn.extend(job.txn.map(|txn| (txn, job.partition)));
@@ -88,7 +81,7 @@ impl Jobs {
             self.unpublished.remove(&key);
         }
         for task in job.tasks.iter().filter(|task| task.state == TaskState::Pending) {
-            leave(&mut self.by_node, task.node, task.tablets.len(), (job.started_ms, partition));
+            leave(&mut self.by_node, task.node, (job.started_ms, partition));
         }
     }
 
@@ -113,7 +106,7 @@ impl Jobs {
         if let Some(task) = job.tasks.iter().find(|task| Some(task.node) == node) {
             let by_start = (job.started_ms, partition);
             self.slots -= task.tablets.len() as u64;
-            leave(&mut self.by_node, task.node, task.tablets.len(), by_start);
+            leave(&mut self.by_node, task.node, by_start);
             if !job.awaits_nodes() {
                 self.unanswered.remove(&by_start);
             }
@@ -134,16 +127,10 @@ fn by_commit(job: &Job) -> Option<(u64, PartitionId)> {
     waits.then(|| (job.committed_ms.unwrap_or(job.started_ms), job.partition))
 }
 
-fn leave(
-    by_node: &mut BTreeMap<NodeId, Backlog>,
-    node: NodeId,
-    tablets: usize,
-    job: (u64, PartitionId),
-) {
+fn leave(by_node: &mut BTreeMap<NodeId, Backlog>, node: NodeId, job: (u64, PartitionId)) {
     let Some(backlog) = by_node.get_mut(&node) else { return };
-    backlog.tablets -= tablets as u64;
-    backlog.jobs.remove(&job);
-    if backlog.jobs.is_empty() {
+    backlog.remove(&job);
+    if backlog.is_empty() {
         by_node.remove(&node);
     }
 }

@@ -1,6 +1,8 @@
 //! The `lakepress` command. Each subcommand is one module with its arguments and a `run`.
 
 mod admin;
+mod batch;
+mod compare;
 mod config;
 mod decide;
 mod demo;
@@ -15,6 +17,8 @@ mod scenario;
 mod schema;
 mod serve;
 mod simulate;
+mod stress;
+mod tune;
 
 use clap::{Parser, Subcommand};
 use output::Output;
@@ -42,6 +46,12 @@ enum Command {
     Replay(replay::Arguments),
     /// Run a simulated cluster under one policy
     Simulate(simulate::Arguments),
+    /// Compare policies on simulated clusters, over several seeds
+    Compare(compare::Arguments),
+    /// Search for better settings for a scenario, and show what each gain costs
+    Tune(tune::Arguments),
+    /// Check the safety laws on random clusters under random faults
+    Stress(stress::Arguments),
     /// Say why a StarRocks cluster's compaction is behind, from what it prints
     Diagnose(diagnose::Arguments),
     /// Turn what a StarRocks cluster prints into a snapshot
@@ -77,6 +87,9 @@ fn main() -> ExitCode {
         Command::Node(it) => serve::node(&it),
         Command::Write(it) => serve::writer(&it, &mut out),
         Command::Admin(it) => admin::run(&it, &mut out),
+        Command::Compare(it) => compare::run(&it, &mut out),
+        Command::Tune(it) => tune::run(&it, &mut out),
+        Command::Stress(it) => stress::run(&it, &mut out),
         Command::Config(it) => config::run(&it, &mut out),
         Command::Schema(it) => schema::run(&it, &mut out),
     };

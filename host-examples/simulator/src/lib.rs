@@ -31,6 +31,7 @@ mod metrics;
 mod random;
 mod scenario;
 mod simulation;
+pub mod stress;
 mod views;
 mod watched;
 

@@ -14,6 +14,7 @@ pub enum Purpose {
     RefusedBegin,
     FailingCommit,
     Burst,
+    Stress,
 }
 
 /// A number in [0, 1).
