@@ -138,7 +138,7 @@ def test_a_single_run_gives_up_on_lost_data_and_does_the_rest(tmp_path, table):
     next((table / "data").iterdir()).unlink()
     good, bad = compact(tmp_path, settings=QUICK_RETRIES)
     assert (good.fragments, good.error) == (1, None)
-    assert (bad.fragments, bad.failures) == (10, 5)
+    assert (bad.fragments, bad.failures) == (10, 4)
     assert "not found" in bad.error.lower()
 
 

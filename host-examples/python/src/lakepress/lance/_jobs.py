@@ -16,7 +16,7 @@ from ._rewrite import Rewritten, commit, remove_old_versions
 from ._survey import Survey, survey
 
 # A single run gives up on a table after this many failures in a row.
-ATTEMPTS = 5
+ATTEMPTS = 4
 
 
 @dataclass
