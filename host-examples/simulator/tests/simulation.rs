@@ -33,7 +33,7 @@ fn stepping_running_and_forking_agree() {
     let mut stepped = small(Preset::Adaptive);
     let mut forks = Vec::new();
     while !stepped.is_over() {
-        forks.extend((stepped.now_ms() % 100_000 == 0).then(|| stepped.clone()));
+        forks.extend(stepped.now_ms().is_multiple_of(100_000).then(|| stepped.clone()));
         let decided = decide(&stepped.snapshot());
         assert_eq!(stepped.step().unwrap()[0], decided);
     }
