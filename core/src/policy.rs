@@ -41,6 +41,11 @@ pub trait Policy {
     fn rerank_every_ms(&self, _settings: &Settings) -> Option<u64> {
         None
     }
+
+    /// A max score below which `select` never finds a partition due. It only makes a scan faster.
+    fn score_floor(&self, _settings: &Settings) -> f64 {
+        0.0
+    }
 }
 
 /// What a policy sees of a partition.
@@ -176,6 +181,13 @@ impl Policy for BuiltIn {
 
     fn rerank_every_ms(&self, settings: &Settings) -> Option<u64> {
         (settings.values.sorter == Sorter::Random).then_some(1)
+    }
+
+    fn score_floor(&self, settings: &Settings) -> f64 {
+        match settings.values.selector {
+            Selector::Score => settings.values.min_score,
+            Selector::Simple => 0.0,
+        }
     }
 }
 

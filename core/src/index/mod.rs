@@ -1,8 +1,10 @@
 //! Two ways to find what a cycle must look at: scan everything, or keep it sorted.
 
 mod by_table;
+mod scan;
 mod warm;
 
+pub use scan::Scan;
 pub use warm::Warm;
 
 use crate::rules::Context;
@@ -20,7 +22,7 @@ pub trait Index {
     /// The queue of the partitions that have no job.
     fn queue<'a, P: Policy>(
         &'a self,
-        context: &Context<P>,
+        context: &'a Context<'a, P>,
     ) -> Queue<impl Iterator<Item = Place> + use<'a, Self, P>>;
 
     /// For each of the next `tables` that are in the queue, going round from `after`, the
@@ -46,56 +48,35 @@ impl Queue<BinaryHeap<Place>> {
         context: &Context<P>,
         partitions: impl Iterator<Item = (&'a Row, &'a Stats)>,
     ) -> Self {
-        let rank_ms = select::rank_ms(context);
-        let (mut ready, mut next_due_ms) = (Vec::new(), None::<u64>);
-        for (row, stats) in partitions {
-            let candidate = context.candidate(row, stats);
-            match select::due_ms(context, &candidate) {
-                Err(_) => {}
-                Ok(_) if context.was_tried(row.id) => {}
-                Ok(due_ms) if due_ms <= context.now_ms => {
-                    ready.push(select::place(context, &candidate, rank_ms));
-                }
-                Ok(due_ms) => {
-                    next_due_ms = Some(next_due_ms.map_or(due_ms, |next| next.min(due_ms)))
-                }
-            }
-        }
-        Self { ready: ready.into(), next_due_ms }
+        let (mut sieve, mut ready) = (Sieve::new(context), Vec::new());
+        ready.extend(partitions.filter_map(|(row, stats)| sieve.place(row, stats)));
+        Self { ready: ready.into(), next_due_ms: sieve.next_due_ms }
     }
 }
 
-/// No index at all: the specification that `Warm` must equal.
-pub struct Scan;
+/// Parts the partitions that are ready from those that fall due later.
+struct Sieve<'a, P> {
+    context: &'a Context<'a, P>,
+    rank_ms: u64,
+    next_due_ms: Option<u64>,
+}
 
-impl Index for Scan {
-    fn jobs<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a Job> {
-        store.jobs.iter()
+impl<'a, P: Policy> Sieve<'a, P> {
+    fn new(context: &'a Context<'a, P>) -> Self {
+        Self { context, rank_ms: select::rank_ms(context), next_due_ms: None }
     }
 
-    fn queue<'a, P: Policy>(
-        &'a self,
-        context: &Context<P>,
-    ) -> Queue<impl Iterator<Item = Place> + use<'a, P>> {
-        let idle = context.store.rows.iter().filter(|row| !row.has_job);
-        let Queue { mut ready, next_due_ms } =
-            Queue::of(context, idle.map(|row| (row, &row.stats)));
-        Queue { ready: core::iter::from_fn(move || ready.pop()), next_due_ms }
-    }
-
-    fn longest_waiting<P: Policy>(
-        &self,
-        context: &Context<P>,
-        after: TableId,
-        tables: usize,
-    ) -> Vec<PartitionId> {
-        let is_ready = |row: &&Row| {
-            let due_ms = select::due_ms(context, &context.candidate(row, &row.stats));
-            !row.has_job
-                && !context.was_tried(row.id)
-                && due_ms.is_ok_and(|it| it <= context.now_ms)
-        };
-        let ready: ByTable = context.store.rows.iter().filter(is_ready).collect();
-        ready.longest_waiting(after, tables)
+    #[inline]
+    fn place(&mut self, row: &Row, stats: &Stats) -> Option<Place> {
+        let (context, candidate) = (self.context, self.context.candidate(row, stats));
+        let due_ms = select::due_ms(context, &candidate).ok()?;
+        if context.was_tried(row.id) {
+            None
+        } else if due_ms <= context.now_ms {
+            Some(select::place(context, &candidate, self.rank_ms))
+        } else {
+            self.next_due_ms = Some(self.next_due_ms.map_or(due_ms, |next| next.min(due_ms)));
+            None
+        }
     }
 }

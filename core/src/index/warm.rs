@@ -165,7 +165,7 @@ impl Warm {
     }
 
     fn entry_of_idle<P: Policy>(&mut self, context: &Context<P>, row: &Row) -> Option<Entry> {
-        if row.has_job || context.was_tried(row.id) {
+        if row.stats.has_job || context.was_tried(row.id) {
             return None;
         }
         let candidate = context.candidate(row, &row.stats);
@@ -190,7 +190,7 @@ impl Index for Warm {
 
     fn queue<'a, P: Policy>(
         &'a self,
-        _: &Context<P>,
+        _: &'a Context<'a, P>,
     ) -> Queue<impl Iterator<Item = Place> + use<'a, P>> {
         Queue {
             ready: self.ready.iter().rev().copied(),

@@ -94,7 +94,7 @@ fn walk<P>(context: &Context<P>, cycle: &mut Cycle, mut ready: impl Iterator<Ite
 
 /// The index's queue, joined by the partitions whose job ended in this cycle.
 pub fn queue<'a, P: Policy, I: Index>(
-    context: &'a Context<P>,
+    context: &'a Context<'a, P>,
     index: &'a I,
     cycle: &Cycle,
 ) -> Queue<impl Iterator<Item = Place> + use<'a, P, I>> {
@@ -126,7 +126,7 @@ pub fn awaits_commits<P>(context: &Context<P>, cycle: &Cycle) -> bool {
 
 /// Whether this cycle's sweep has already forgotten the partition.
 pub fn was_swept<P>(context: &Context<P>, cycle: &Cycle, row: &Row) -> bool {
-    cycle.swept && !row.has_job && context.store.is_gone(row)
+    cycle.swept && !row.stats.has_job && context.store.is_gone(row)
 }
 
 fn attempt<P>(context: &Context<P>, cycle: &mut Cycle, row: &Row) {

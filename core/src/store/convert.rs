@@ -83,8 +83,8 @@ impl Store {
             id: partition.id,
             table: partition.table,
             tablets: partition.tablets.into(),
-            has_job: false,
             stats: Stats {
+                has_job: false,
                 version: partition.version,
                 scores_or_zero: partition.scores.unwrap_or_default(),
                 scored: partition.scores.is_some(),
@@ -102,8 +102,8 @@ impl Store {
     }
 
     pub(super) fn add_job(&mut self, job: Job) {
-        if let Some(row) = self.rows.get_mut(job.partition) {
-            row.has_job = true;
+        if let Some(mut row) = self.rows.get_mut(job.partition) {
+            row.stats.has_job = true;
             self.jobs.insert(job);
         }
     }

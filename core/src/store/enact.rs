@@ -1,6 +1,6 @@
 //! The bookkeeping that follows from a cycle's decisions.
 
-use super::Store;
+use super::{Stats, Store};
 use crate::rules::Cycle;
 use crate::{Job, JobState, JobTask, PartitionId, Start};
 
@@ -17,8 +17,8 @@ impl Store {
         let decisions = &cycle.decisions;
         for (partition, stats) in &cycle.ended {
             self.jobs.remove(*partition);
-            if let Some(row) = self.rows.get_mut(*partition) {
-                (row.stats, row.has_job) = (*stats, false);
+            if let Some(mut row) = self.rows.get_mut(*partition) {
+                row.stats = Stats { has_job: false, ..*stats };
             }
         }
         for commit in &decisions.commits {
@@ -28,7 +28,7 @@ impl Store {
             });
         }
         for delay in &decisions.delays {
-            if let Some(row) = self.rows.get_mut(delay.partition) {
+            if let Some(mut row) = self.rows.get_mut(delay.partition) {
                 row.stats.not_before_ms = delay.until_ms;
             }
         }

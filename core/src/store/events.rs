@@ -1,6 +1,7 @@
 //! How events change the store.
 
-use super::{Row, Store};
+use super::Store;
+use super::rows::RowMut;
 use crate::rules::statistics;
 use crate::settings::Values;
 use crate::{Event, Partition, PartitionId, TableState};
@@ -26,13 +27,14 @@ impl Store {
                     let new = Partition::new(partition, table);
                     self.add_partition(db, Partition { version, tracked: false, ..new });
                 }
-                let (row, _) = self.live_row(partition)?;
+                let (mut row, _) = self.live_row(partition)?;
                 row.tablets = tablets.as_slice().into();
                 row.stats.version = row.stats.version.max(version);
+                drop(row);
                 self.names.extend(name.clone().map(|name| (partition, name)));
             }
             Event::TabletMoved { partition, tablet, node } => {
-                let (row, _) = self.live_row(partition)?;
+                let (mut row, _) = self.live_row(partition)?;
                 row.tablets.iter_mut().find(|known| known.id == tablet)?.node = node;
             }
             Event::SchemaChange { table, active } => {
@@ -45,16 +47,16 @@ impl Store {
             Event::TableDropped { table } => self.tables.set_state(table, TableState::Dropped),
             Event::DbDropped { db } => self.tables.drop_db(db),
             Event::Loaded { partition, version, scores, at_ms } => {
-                let (row, settings) = self.live_row(partition)?;
+                let (mut row, settings) = self.live_row(partition)?;
                 statistics::loaded(&mut row.stats, settings, version, scores, at_ms);
             }
             Event::Manual { partition } => {
                 let now_ms = self.now_ms;
-                let (row, settings) = self.live_row(partition)?;
+                let (mut row, settings) = self.live_row(partition)?;
                 statistics::requested(&mut row.stats, settings, now_ms);
             }
             Event::Published { txn, partition, version, scores, at_ms } => {
-                let live = self.live_row(partition).map(|(row, settings)| {
+                let live = self.live_row(partition).map(|(mut row, settings)| {
                     statistics::compacted(&mut row.stats, settings, version, scores, at_ms);
                 });
                 if live.is_some() || !self.settings.values.restart_gate_needs_publish {
@@ -72,7 +74,7 @@ impl Store {
         None
     }
 
-    fn live_row(&mut self, partition: PartitionId) -> Option<(&mut Row, &Values)> {
+    fn live_row(&mut self, partition: PartitionId) -> Option<(RowMut<'_>, &Values)> {
         if self.any_gone() && self.is_gone(self.rows.get(partition)?) {
             return None;
         }

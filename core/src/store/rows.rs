@@ -4,7 +4,10 @@ use crate::id::scramble;
 use crate::{PartitionId, Scores, TableId, Tablet, Version};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::ops::{Deref, DerefMut};
 use hashbrown::HashTable;
+
+const SCAN_BATCH: usize = 1024;
 
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -12,8 +15,6 @@ pub struct Row {
     pub table: TableId,
     pub tablets: Box<[Tablet]>,
     pub stats: Stats,
-    /// Repeats what `Jobs` knows, so that a scan needs no look-up.
-    pub has_job: bool,
 }
 
 /// What the scheduler remembers of a partition. The fields are those of `Partition`.
@@ -32,9 +33,11 @@ pub struct Stats {
     pub timeouts: u8,
     pub manual: bool,
     pub tracked: bool,
+    /// Repeats what `Jobs` knows, so that a scan needs no look-up.
+    pub has_job: bool,
 }
 
-const _: () = assert!(size_of::<Row>() <= 112, "a million rows must stay small");
+const _: () = assert!(size_of::<Row>() <= 104, "a million rows must stay small");
 
 impl Stats {
     pub fn scores(&self) -> Option<Scores> {
@@ -45,14 +48,47 @@ impl Stats {
         self.version = version;
         (self.scores_or_zero, self.scored) = (scores.unwrap_or_default(), scores.is_some());
     }
+
+    /// The max score, rounded down and capped. A request counts as the highest.
+    fn level(&self) -> u8 {
+        if self.manual { u8::MAX } else { self.scores_or_zero.max as u8 }
+    }
 }
 
 /// The order of rows depends on the order of input, so no output may follow it.
 #[derive(Clone, Debug)]
 pub struct Rows {
     rows: Vec<Row>,
+    /// Each row's level, so that a scan reads one byte of a partition that is far from due.
+    levels: Vec<u8>,
     /// Indexes into `rows`; `MAX_PARTITIONS` keeps them within 32 bits.
     places: HashTable<u32>,
+}
+
+/// A row being changed. Its level follows when this is dropped.
+pub struct RowMut<'a> {
+    row: &'a mut Row,
+    level: &'a mut u8,
+}
+
+impl Deref for RowMut<'_> {
+    type Target = Row;
+
+    fn deref(&self) -> &Row {
+        self.row
+    }
+}
+
+impl DerefMut for RowMut<'_> {
+    fn deref_mut(&mut self) -> &mut Row {
+        self.row
+    }
+}
+
+impl Drop for RowMut<'_> {
+    fn drop(&mut self) {
+        *self.level = self.row.stats.level();
+    }
 }
 
 fn hash(id: PartitionId) -> u64 {
@@ -61,7 +97,11 @@ fn hash(id: PartitionId) -> u64 {
 
 impl Rows {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { rows: Vec::with_capacity(capacity), places: HashTable::with_capacity(capacity) }
+        Self {
+            rows: Vec::with_capacity(capacity),
+            levels: Vec::with_capacity(capacity),
+            places: HashTable::with_capacity(capacity),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -70,6 +110,25 @@ impl Rows {
 
     pub fn iter(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter()
+    }
+
+    /// Visits at least the rows that were requested or whose max score reaches `min_score`.
+    pub fn each_reaching(&self, min_score: f64, mut visit: impl FnMut(&Row)) {
+        let min_level = min_score as u8;
+        let mut found = [0; SCAN_BATCH];
+        for (rows, levels) in self.rows.chunks(SCAN_BATCH).zip(self.levels.chunks(SCAN_BATCH)) {
+            // Picked without a branch and then read in a burst, so that the cache misses overlap.
+            let mut count = 0;
+            for (at, level) in levels.iter().enumerate() {
+                found[count] = at;
+                count += usize::from(*level >= min_level);
+            }
+            let picked = found[..count].iter().map(|at| &rows[*at]);
+            core::hint::black_box(picked.clone().fold(0, |sum, row| {
+                sum ^ row.id.0 ^ row.stats.not_before_ms ^ u64::from(row.stats.manual)
+            }));
+            picked.for_each(&mut visit);
+        }
     }
 
     pub fn in_order(&self) -> Vec<&Row> {
@@ -82,20 +141,27 @@ impl Rows {
         self.rows.get(self.place(id)?)
     }
 
-    pub fn get_mut(&mut self, id: PartitionId) -> Option<&mut Row> {
-        self.place(id).and_then(|place| self.rows.get_mut(place))
+    pub fn get_mut(&mut self, id: PartitionId) -> Option<RowMut<'_>> {
+        let place = self.place(id)?;
+        Some(RowMut { row: &mut self.rows[place], level: &mut self.levels[place] })
     }
 
     /// The row's id must be new.
     pub fn insert(&mut self, row: Row) {
         let rehash = |place: &u32| hash(self.rows[*place as usize].id);
         self.places.insert_unique(hash(row.id), self.rows.len() as u32, rehash);
+        // Doubling would leave up to half of the largest allocation unused.
+        if self.rows.len() == self.rows.capacity() {
+            self.rows.reserve_exact(self.rows.len() / 32 + 16);
+        }
+        self.levels.push(row.stats.level());
         self.rows.push(row);
     }
 
     pub fn remove(&mut self, id: PartitionId) -> Option<Row> {
         let is_it = |place: &u32| self.rows[*place as usize].id == id;
         let (place, _) = self.places.find_entry(hash(id), is_it).ok()?.remove();
+        self.levels.swap_remove(place as usize);
         let row = self.rows.swap_remove(place as usize);
         if let Some(moved) = self.rows.get(place as usize) {
             let was_last = |old: &u32| *old as usize == self.rows.len();

@@ -176,3 +176,25 @@ fn a_policy_is_ranked_at_time_zero_unless_it_asks_for_more() {
     let cluster = snapshot(json!({"now_ms": 5, "partitions": [partition(1, 0)]}));
     assert_eq!(started(&decide_with(&cluster, &Timeless)), [1]);
 }
+
+#[test]
+fn a_long_queue_is_walked_in_order_to_its_end() {
+    for count in [127, 128, 129, 3_000] {
+        let score = |id: u64| 9.5 + (id * 7 % 601) as f64 / 2.0;
+        let partitions: Vec<_> = (1..=count).map(|id| partition(id, score(id))).collect();
+        let settings = json!({"lake_compaction_max_tasks": 9_999});
+        let mut expected: Vec<_> = (1..=count).filter(|id| score(*id) >= 10.0).collect();
+        expected.sort_by(|a, b| score(*b).total_cmp(&score(*a)));
+        assert_eq!(starts_of(json!({"settings": settings, "partitions": partitions})), expected);
+    }
+}
+
+#[test]
+fn any_threshold_is_exact() {
+    for min_score in [0.0, 0.5, 10.5, 255.0, 255.5, 1e9] {
+        let partitions = [partition(1, min_score), partition(2, (min_score - 0.25f64).abs())];
+        let settings = json!({"lake_compaction_score_selector_min_score": min_score});
+        let expected: &[u64] = if min_score == 0.0 { &[2, 1] } else { &[1] };
+        assert_eq!(starts_of(json!({"settings": settings, "partitions": partitions})), expected);
+    }
+}
