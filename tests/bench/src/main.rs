@@ -1,0 +1,47 @@
+//! The `bench` command. Its times mean something only as ratios within one run.
+
+mod bad_cases;
+mod cluster;
+mod naive;
+mod report;
+mod steady;
+mod workload;
+
+use anyhow::Result;
+use clap::Parser;
+use report::Report;
+
+/// Measures a cycle of lakepress, and of a plain version of StarRocks' scheduler.
+#[derive(Parser)]
+struct Arguments {
+    /// Print JSON for programs
+    #[arg(long)]
+    json: bool,
+    /// The cluster sizes
+    #[arg(long, value_delimiter = ',', default_value = "10000,100000,1000000",
+        value_parser = clap::value_parser!(u64).range(1_000..=10_000_000))]
+    partitions: Vec<u64>,
+    /// The cycles of each steady run
+    #[arg(long, default_value_t = 2_000, value_parser = clap::value_parser!(u32).range(10..=1_000_000))]
+    cycles: u32,
+    /// Leave out the bad cases
+    #[arg(long)]
+    steady_only: bool,
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let mut report = Report::default();
+    for &partitions in &arguments.partitions {
+        steady::measure(partitions, arguments.cycles, &mut report)?;
+        if !arguments.steady_only {
+            bad_cases::measure(partitions, arguments.cycles, &mut report)?;
+        }
+    }
+    if arguments.json {
+        println!("{}", serde_json::to_string_pretty(&report)?);
+    } else {
+        print!("{report}");
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! The measurements, and the ratios between them.
+
+use serde::Serialize;
+use std::fmt;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    results: Vec<Timing>,
+    memory: Vec<Memory>,
+}
+
+#[derive(Serialize)]
+struct Timing {
+    case: String,
+    partitions: u64,
+    nanos: u128,
+}
+
+#[derive(Serialize)]
+struct Memory {
+    partitions: u64,
+    /// Without the tablet lists.
+    bytes_per_partition: f64,
+}
+
+pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
+    let start = Instant::now();
+    let result = black_box(work());
+    (start.elapsed(), result)
+}
+
+impl Report {
+    pub fn once(&mut self, case: &str, partitions: u64, time: Duration) {
+        self.results.push(Timing { case: case.into(), partitions, nanos: time.as_nanos() });
+    }
+
+    pub fn median(&mut self, case: &str, partitions: u64, mut times: Vec<Duration>) {
+        times.sort_unstable();
+        self.once(case, partitions, times[times.len() / 2]);
+    }
+
+    /// The median, and the slowest under a name of its own.
+    pub fn polls(&mut self, case: &str, partitions: u64, times: Vec<Duration>) {
+        let slowest = times.iter().max().copied().unwrap_or_default();
+        self.median(case, partitions, times);
+        self.once(&format!("{case}_slowest"), partitions, slowest);
+    }
+
+    pub fn memory(&mut self, partitions: u64, bytes: u64) {
+        self.memory
+            .push(Memory { partitions, bytes_per_partition: bytes as f64 / partitions as f64 });
+    }
+
+    fn nanos(&self, case: &str, partitions: u64) -> Option<f64> {
+        let found = self.results.iter().find(|it| it.case == case && it.partitions == partitions);
+        found.map(|it| it.nanos as f64)
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sizes: Vec<_> = self.memory.iter().map(|it| it.partitions).collect();
+        let (Some(&least), Some(&most)) = (sizes.iter().min(), sizes.iter().max()) else {
+            return Ok(());
+        };
+        let mut row = |name: &str, cells: Vec<String>| {
+            writeln!(
+                f,
+                "{name:<28}{}",
+                cells.iter().map(|cell| format!("{cell:>14}")).collect::<String>()
+            )
+        };
+        row("microseconds", sizes.iter().map(u64::to_string).collect())?;
+        for Timing { case, .. } in self.results.iter().filter(|it| it.partitions == most) {
+            let micros = |size: &u64| {
+                self.nanos(case, *size).map_or(String::new(), |it| format!("{:.1}", it / 1e3))
+            };
+            row(case, sizes.iter().map(micros).collect())?;
+        }
+        row(
+            "bytes a partition",
+            self.memory.iter().map(|it| format!("{:.1}", it.bytes_per_partition)).collect(),
+        )?;
+        writeln!(f, "\nAt {most} partitions:")?;
+        for (over, under, size) in [
+            ("naive", "poll", most),
+            ("naive", "decide", most),
+            ("naive", "poll_adaptive", most),
+            ("poll", "poll", least),
+            ("poll_wasmtime", "poll", most),
+            ("poll_js", "poll", most),
+        ] {
+            if let Some((top, bottom)) = self.nanos(over, most).zip(self.nanos(under, size)) {
+                let at = if size == most { String::new() } else { format!(" at {size}") };
+                writeln!(f, "  {over} ÷ {under}{at}: {:.1}", top / bottom)?;
+            }
+        }
+        Ok(())
+    }
+}
