@@ -62,6 +62,7 @@ pub enum Event {
         #[cfg_attr(feature = "serde", serde(default))]
         version: Version,
         /// All its tablets, in catalog order.
+        #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
         tablets: Vec<Tablet>,
     },
     /// A tablet has a new node. Running jobs keep the old one.

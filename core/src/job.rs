@@ -35,6 +35,7 @@ pub struct Job {
     #[cfg_attr(feature = "serde", serde(default))]
     pub error: Option<String>,
     /// One task per node.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub tasks: Vec<JobTask>,
 }
 

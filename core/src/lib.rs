@@ -36,6 +36,8 @@ mod job;
 #[cfg(feature = "json")]
 pub mod json;
 pub mod limits;
+#[cfg(feature = "serde")]
+mod objects;
 pub mod policy;
 mod reason;
 mod rules;

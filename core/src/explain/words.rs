@@ -168,9 +168,10 @@ fn unblock(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<Strin
         "limit_reached" => {
             let short = it.queue?.slots_short;
             return Some(format!(
-                "Running jobs freeing {}, or lake_compaction_max_tasks at {} or more.",
+                "Running jobs freeing {}, or lake_compaction_max_tasks at {} or more.{}",
                 count(short, "slot"),
-                it.slots.limit + short
+                it.slots.limit + short,
+                if settings.node_slots > 0 { " Its nodes need room too." } else { "" }
             ));
         }
         "nodes_busy" | "queue_held" => "Nodes answering their tasks, or a higher node_slots.",

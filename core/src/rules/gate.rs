@@ -26,7 +26,8 @@ pub fn holder<P>(context: &Context<P>, row: &Row) -> Option<TxnId> {
     match context.values().restart_gate {
         _ if leftovers.is_empty() => None,
         GateScope::Cluster => None,
-        GateScope::Table => leftovers.of_table(row.table),
+        // A leftover whose table was left out still holds its own partition.
+        GateScope::Table => leftovers.of_table(row.table).or(leftovers.of_partition(row.id)),
         GateScope::Partition => leftovers.of_partition(row.id),
     }
 }

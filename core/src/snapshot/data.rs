@@ -31,16 +31,22 @@ pub struct SnapshotData {
     /// The preset and its overrides.
     pub settings: SettingsData,
     /// The registered nodes. Default: every node that a tablet or a task names, alive.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::optional_list"))]
     pub nodes: Option<Vec<Node>>,
     /// The tables. One that is not listed is in database 0 and in its normal state.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub tables: Vec<Table>,
     /// The partitions.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub partitions: Vec<Partition>,
     /// The running jobs, at most one per partition.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub jobs: Vec<Job>,
     /// Compactions of an earlier leader that hold the restart gate.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub leftovers: Vec<Leftover>,
     /// The most recent finished jobs.
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::one"))]
     pub history: History,
     /// When dropped partitions were last swept. Default: `now_ms`.
     pub last_sweep_ms: Option<u64>,
@@ -158,6 +164,7 @@ pub struct Partition {
     pub scores: Option<Scores>,
     /// Its tablets, in catalog order.
     #[cfg_attr(feature = "serde", serde(default))]
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub tablets: Vec<Tablet>,
     /// Its deadline: no job starts before this time.
     #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]

@@ -166,3 +166,13 @@ fn scores_and_names_are_listed_in_order_of_id() {
         scheduler.scores().map(|(id, scores)| (id.0, scheduler.name(id), scores)).collect();
     assert_eq!(listed, [(3, None, None), (7, Some("shop.orders.p7"), Some(Scores::uniform(20.0)))]);
 }
+
+#[test]
+fn versions_may_start_at_zero() {
+    let mut scheduler = scheduler(json!({"nodes": [{"id": 1}]}));
+    let tablets = json!([{"id": 1, "node": 1}]);
+    report(&mut scheduler, json!({"partition": {"partition": 1, "tablets": tablets}}));
+    let load = json!({"partition": 1, "version": 0, "scores": 90, "at_ms": 0});
+    report(&mut scheduler, json!({"loaded": load}));
+    assert_eq!(scheduler.poll(0).starts[0].version, Version(0));
+}

@@ -78,3 +78,12 @@ fn a_new_scheduler_sweeps_thirty_seconds_after_its_start() {
     let data = Scheduler::new(Settings::default(), 7).snapshot().to_data();
     assert_eq!((data.now_ms, data.last_sweep_ms), (7, Some(7)));
 }
+
+#[test]
+fn only_what_was_tried_at_this_very_time_asks_for_a_retry() {
+    let next = |at_ms: u64, tried: &[u64]| {
+        let last_poll = json!({"at_ms": at_ms, "tried": tried});
+        decide(&snapshot(json!({"now_ms": 5, "last_poll": last_poll}))).next_poll_ms
+    };
+    assert_eq!([next(5, &[1]), next(5, &[]), next(4, &[1])], [Some(205), None, None]);
+}

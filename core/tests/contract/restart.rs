@@ -81,3 +81,13 @@ fn a_running_job_is_not_a_leftover() {
     );
     changes_nothing(&mut scheduler, json!({"leftover": {"txn": 101, "partition": 1}}));
 }
+
+#[test]
+fn a_leftover_without_its_table_still_holds_its_partition() {
+    let cluster = json!({
+        "settings": {"preset": "starrocks-3.5"},
+        "partitions": [with(partition(7, 20), json!({"table": 5}))],
+        "leftovers": [{"txn": 9, "partition": 7}],
+    });
+    assert!(starts_of(cluster).is_empty());
+}

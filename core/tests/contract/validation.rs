@@ -18,6 +18,14 @@ fn a_bad_snapshot_is_refused_with_its_field_and_value() {
         ),
         (json!({"now_ms": 1u64 << 53}), InvalidValue, "now_ms", "9007199254740992"),
         (json!({"now_ms": -1}), Shape, "now_ms", "-1"),
+        (json!({"partitions": [[7, 0]]}), Shape, "partitions[0]", "expected an object"),
+        (json!({"history": []}), Shape, "history", "expected an object"),
+        (
+            one(json!({"tablets": [[1, 1]]})),
+            Shape,
+            "partitions[0].tablets[0]",
+            "expected an object",
+        ),
         (json!({"partitons": []}), Shape, "partitons", "`partitions`"),
         (
             json!({"nodes": [{"id": 4}, {"id": 4}]}),
