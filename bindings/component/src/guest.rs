@@ -3,7 +3,7 @@
 use crate::typed::{Twin, decisions_to_wit, error_to_wit, events_from_wit, snapshot_from_wit};
 use crate::wit;
 use lakepress_core::{Error, Explainer, Policy, Scheduler, Snapshot, decide_with, json};
-use lakepress_documents as documents;
+use lakepress_documents::{self as documents, InForce};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
@@ -29,13 +29,13 @@ impl<P: Policy + Default + 'static> wit::Guest for Exports<P> {
     }
 
     fn decide_json(snapshot: String) -> Answer<String> {
-        Ok(documents::decide(&snapshot, &P::default())?)
+        Ok(json::to_string(&decide_with(&json::snapshot(snapshot)?, &P::default())))
     }
 
     fn explain_json(snapshot: String, partition: Option<u64>) -> Answer<String> {
         let (snapshot, policy) = (json::snapshot(snapshot)?, P::default());
         let explainer = Explainer::with_policy(&snapshot, &policy);
-        Ok(documents::explain(&explainer, partition.map(Into::into))?)
+        Ok(json::to_string(&documents::explain(&explainer, partition.map(Into::into))?))
     }
 
     fn presets() -> Vec<String> {
@@ -43,7 +43,7 @@ impl<P: Policy + Default + 'static> wit::Guest for Exports<P> {
     }
 
     fn settings_json(settings: String) -> Answer<String> {
-        Ok(documents::settings_in_force(&documents::settings(&settings)?))
+        Ok(json::to_string(&InForce(&documents::settings(&settings)?)))
     }
 }
 
@@ -87,19 +87,22 @@ impl<P: Policy + Default + 'static> wit::GuestScheduler for Resource<P> {
     }
 
     fn explain_json(&self, now_ms: u64, partition: Option<u64>) -> Answer<String> {
-        Ok(documents::explain(&self.0.borrow().explain(now_ms), partition.map(Into::into))?)
+        Ok(json::to_string(&documents::explain(
+            &self.0.borrow().explain(now_ms),
+            partition.map(Into::into),
+        )?))
     }
 
     fn what_if_json(&self, changes: String, now_ms: u64) -> Answer<String> {
-        Ok(documents::what_if(&self.0.borrow(), &changes, now_ms)?)
+        Ok(json::to_string(&documents::what_if(&self.0.borrow(), &changes, now_ms)?))
     }
 
     fn settings_json(&self) -> String {
-        documents::settings_in_force(self.0.borrow().settings())
+        json::to_string(&InForce(self.0.borrow().settings()))
     }
 
     fn jobs_json(&self) -> String {
-        documents::jobs(&self.0.borrow())
+        json::to_string(&self.0.borrow().jobs().collect::<Vec<_>>())
     }
 
     fn history_json(&self) -> String {

@@ -1,44 +1,39 @@
-//! JSON text in and out of the core. Every binding goes through here, so that all of them give the
-//! documents and the errors of the `lakepress` command.
+//! JSON text into the core, and the answers that are not one of its own types. Every binding goes
+//! through here, so that all of them give the documents and the errors of the `lakepress` command.
 
 #![no_std]
 #![warn(missing_docs)]
 
 extern crate alloc;
 
+use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use lakepress_core::settings::Value;
 use lakepress_core::{
-    Error, ErrorCode, Event, Explainer, Explanation, PartitionId, Policy, Preset, Scheduler,
-    Settings, decide_with, json,
+    Decisions, Error, ErrorCode, Event, Explainer, Explanation, PartitionId, Policy, Preset,
+    Scheduler, Settings, json,
 };
 use serde::{Serialize, Serializer};
-
-/// The decisions for a snapshot.
-pub fn decide(snapshot: &str, policy: &impl Policy) -> Result<String, Error> {
-    Ok(json::to_string(&decide_with(&json::snapshot(snapshot)?, policy)))
-}
 
 /// One partition's explanation, or with `None` all of them as `{"partitions": [...]}`.
 pub fn explain<P: Policy>(
     explainer: &Explainer<P>,
     partition: Option<PartitionId>,
-) -> Result<String, Error> {
+) -> Result<impl Serialize + use<P>, Error> {
     #[derive(Serialize)]
-    struct All {
-        partitions: Vec<Explanation>,
+    #[serde(untagged)]
+    enum Explained {
+        One(Box<Explanation>),
+        All { partitions: Vec<Explanation> },
     }
     let Some(partition) = partition else {
-        return Ok(json::to_string(&All { partitions: explainer.partitions().collect() }));
+        return Ok(Explained::All { partitions: explainer.partitions().collect() });
     };
-    explainer.partition(partition).map(|found| json::to_string(&found)).ok_or_else(|| {
-        Error::new(
-            ErrorCode::UnknownId,
-            "partition",
-            format!("no partition has the id {partition}"),
-        )
+    explainer.partition(partition).map(|found| Explained::One(found.into())).ok_or_else(|| {
+        let message = format!("no partition has the id {partition}");
+        Error::new(ErrorCode::UnknownId, "partition", message)
     })
 }
 
@@ -52,18 +47,15 @@ pub fn settings(settings: &str) -> Result<Settings, Error> {
     Settings::new(&json::object(settings)?)
 }
 
-/// The preset and the value of every setting, as a settings document.
-pub fn settings_in_force(settings: &Settings) -> String {
-    struct InForce<'a>(&'a Settings);
+/// Written as a settings document with the preset and the value of every setting.
+pub struct InForce<'a>(pub &'a Settings);
 
-    impl Serialize for InForce<'_> {
-        fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-            let preset = ("preset", Value::from(self.0.preset().name()));
-            let values = self.0.entries().map(|entry| (entry.key, entry.value));
-            to.collect_map([preset].into_iter().chain(values))
-        }
+impl Serialize for InForce<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let preset = ("preset", Value::from(self.0.preset().name()));
+        let values = self.0.entries().map(|entry| (entry.key, entry.value));
+        to.collect_map([preset].into_iter().chain(values))
     }
-    json::to_string(&InForce(settings))
 }
 
 /// Applies a list of events, or after an error none of them.
@@ -76,12 +68,6 @@ pub fn what_if<P: Policy>(
     scheduler: &Scheduler<P>,
     changes: &str,
     now_ms: u64,
-) -> Result<String, Error> {
-    let settings = scheduler.settings().changed(&json::object(changes)?)?;
-    Ok(json::to_string(&scheduler.what_if(&settings, now_ms)))
-}
-
-/// The running jobs, as a list.
-pub fn jobs<P: Policy>(scheduler: &Scheduler<P>) -> String {
-    json::to_string(&scheduler.jobs().collect::<Vec<_>>())
+) -> Result<Decisions, Error> {
+    Ok(scheduler.what_if(&scheduler.settings().changed(&json::object(changes)?)?, now_ms))
 }

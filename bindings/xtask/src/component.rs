@@ -10,7 +10,10 @@ use xshell::Shell;
 /// Builds `dist/lakepress.component.wasm`, and gives its path.
 pub fn dist(shell: &Shell) -> Result<PathBuf> {
     let selection = ["--locked", "-p", "lakepress-component", "--example", "built_in"];
-    let component = encode(&wasm::build(shell, &selection)?)?;
+    let scratch = shell.create_temp_dir()?;
+    let module = scratch.path().join("lakepress.wasm");
+    wasm::shrink(shell, &wasm::build(shell, &selection)?, &module)?;
+    let component = encode(&module)?;
     shell.create_dir("dist")?;
     shell.copy_file("bindings/component/wit/lakepress.wit", "dist")?;
     write(&shell.current_dir().join("dist/lakepress.component.wasm"), &component)
@@ -22,6 +25,17 @@ pub fn policy(shell: &Shell, folder: &Path, output: Option<&Path>) -> Result<Pat
     ensure!(manifest.exists(), "{} holds no Cargo.toml", folder.display());
     let module = wasm::build(shell, &["--manifest-path", &manifest.to_string_lossy()])?;
     write(output.unwrap_or(&module.with_extension("component.wasm")), &encode(&module)?)
+}
+
+/// Builds afresh the components that Rust tests load, where `conformance::built` looks for them.
+pub fn fixtures(shell: &Shell) -> Result<()> {
+    dist(shell)?;
+    for folder in ["host-examples/own-policy", "tests/faulty-policy"] {
+        let output =
+            shell.current_dir().join(format!("target/wasm/{}.wasm", folder.replace('/', "-")));
+        policy(shell, &shell.current_dir().join(folder), Some(&output))?;
+    }
+    Ok(())
 }
 
 fn encode(module: &Path) -> Result<Vec<u8>> {

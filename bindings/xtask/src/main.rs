@@ -2,11 +2,10 @@
 
 mod component;
 mod debugger;
-#[allow(dead_code)]
+mod js;
 mod node;
 mod rust;
 mod tools;
-#[allow(dead_code)]
 mod wasm;
 
 use anyhow::Result;
@@ -49,6 +48,8 @@ enum Product {
     Component,
     /// The visual debugger, a static page
     Debugger,
+    /// The npm tarball
+    Npm,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -59,6 +60,8 @@ enum Part {
     Rust,
     /// The visual debugger, in Chromium
     Debugger,
+    /// The npm package as installed, in Node and Chromium, and the component in jco
+    Js,
 }
 
 fn main() -> Result<()> {
@@ -83,13 +86,17 @@ fn dist(shell: &Shell, products: &[Product]) -> Result<()> {
     products.iter().try_for_each(|product| match product {
         Product::Component => component::dist(shell).map(drop),
         Product::Debugger => debugger::dist(shell),
+        Product::Npm => js::dist(shell),
     })
 }
 
 fn test(shell: &Shell, parts: &[Part]) -> Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Lint => rust::lint(shell),
-        Part::Rust => rust::test(shell),
         Part::Debugger => debugger::test(shell),
+        Part::Rust => component::fixtures(shell)
+            .and_then(|()| js::build(shell))
+            .and_then(|()| rust::test(shell)),
+        Part::Js => js::test(shell),
     })
 }

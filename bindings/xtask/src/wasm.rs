@@ -11,11 +11,24 @@ use xshell::{Cmd, Shell, cmd};
 const TARGET: &str = "wasm32-unknown-unknown";
 /// For machines whose own Rust cannot get the target.
 const CONDA_RUST: &str = "1.96.0";
+const BINARYEN: &str = "binaryen-121";
 
 /// Builds the `cdylib` that `selection` names, such as `["-p", "lakepress-js"]`, and gives its file.
 pub fn build(shell: &Shell, selection: &[&str]) -> Result<PathBuf> {
-    let build = cargo(shell)?.args(["build", "--release", "--target", TARGET]).args(selection);
-    let messages = build.arg("--message-format=json-render-diagnostics").read()?;
+    let library = (!selection.contains(&"--example")).then_some("--lib");
+    let messages = cargo(shell)?
+        .args([
+            "rustc",
+            "--release",
+            "--target",
+            TARGET,
+            "--message-format=json-render-diagnostics",
+        ])
+        .args(selection)
+        .args(library)
+        // Stripping would also take the section that tells wasm-bindgen what it may use.
+        .args(["--", "-Clink-arg=--keep-section=target_features"])
+        .read()?;
     let module = messages.lines().rev().find_map(|line| {
         let message: Value = serde_json::from_str(line).ok()?;
         let mut files = message["filenames"].as_array()?.iter().filter_map(Value::as_str);
@@ -31,6 +44,18 @@ pub fn bind(module: &Path, folder: &Path, name: &str) -> Result<()> {
     bindgen.input_path(module).out_name(name).web(true)?.typescript(true);
     bindgen.omit_default_module_path(false).remove_name_section(true);
     bindgen.remove_producers_section(true).generate(folder)
+}
+
+/// Writes a copy of a module that wasm-opt has made about an eighth smaller. Without micromamba to
+/// fetch that program the copy is plain, and works the same.
+pub fn shrink(shell: &Shell, module: &Path, copy: &Path) -> Result<()> {
+    if !tools::has_conda(BINARYEN) && tools::find(&["micromamba"]).is_none() {
+        eprintln!("{} is not shrunk: micromamba is needed to fetch wasm-opt", copy.display());
+        return Ok(shell.copy_file(module, copy)?);
+    }
+    // Not the one on the PATH: Debian 12's breaks what Rust emits now.
+    let optimiser = tools::conda(shell, BINARYEN, &["binaryen=121"])?.join("wasm-opt");
+    Ok(cmd!(shell, "{optimiser} -Os {module} -o {copy}").run()?)
 }
 
 /// A cargo that has the target, set to build small and fast modules.

@@ -15,6 +15,8 @@ mod run;
 mod scheduler;
 #[path = "../../../bindings/component/src/typed/mod.rs"]
 mod typed;
+#[cfg(test)]
+mod typed_tests;
 
 pub use component::Component;
 pub use error::{Error, Fault};

@@ -155,6 +155,12 @@ impl Scheduler {
     }
 
     fn call<T>(&mut self, method: impl Method<T>) -> Result<T, Error> {
+        if self.guest.is_none() && !self.journal.calls().is_empty() {
+            // A scheduler that has polled consults its policy on events too, and would fault on
+            // the very event that cures it. One fresh from a snapshot does not.
+            let snapshot = Guest::replay(&self.component, &self.journal)?.snapshot()?;
+            self.journal = Journal::new(snapshot);
+        }
         let guest = match &mut self.guest {
             Some(guest) => guest,
             lost => lost.insert(Guest::replay(&self.component, &self.journal)?),

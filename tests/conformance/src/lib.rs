@@ -2,12 +2,19 @@
 //! it does with what StarRocks did. It holds no scheduling rule.
 
 mod actions;
+pub mod built;
 mod catalog;
 mod compare;
+mod node;
 mod run;
+#[cfg(feature = "wasmtime")]
+mod sandboxed;
 mod subject;
 mod vector;
 mod world;
 
+pub use node::InNode;
 pub use run::run;
+#[cfg(feature = "wasmtime")]
+pub use sandboxed::Sandboxed;
 pub use subject::{Linked, Subject, Traced};

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use conformance::{Linked, Subject, Traced};
+use conformance::{InNode, Linked, Subject, Traced};
 use lakepress_core::json;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,6 +27,11 @@ struct Arguments {
 enum HostKind {
     /// Linked into this program
     Rust,
+    /// The npm package, in Node
+    Js,
+    /// The component, in Wasmtime
+    #[cfg(feature = "wasmtime")]
+    Wasmtime,
 }
 
 fn main() -> ExitCode {
@@ -52,6 +57,9 @@ fn run_all(arguments: &Arguments) -> Result<bool> {
     );
     let mut subject: Box<dyn Subject> = match arguments.host {
         HostKind::Rust => Box::new(Linked::default()),
+        HostKind::Js => Box::new(InNode::start()?),
+        #[cfg(feature = "wasmtime")]
+        HostKind::Wasmtime => Box::new(conformance::Sandboxed::load()?),
     };
     let mut failed = 0;
     for file in &files {

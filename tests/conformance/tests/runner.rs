@@ -23,6 +23,23 @@ fn every_vector_passes() {
     assert_eq!(conformance(VECTORS), (true, "99 passed, 0 failed\n".into()));
 }
 
+fn every_vector_passes_on(host: &str) {
+    let mut command = cargo_bin_cmd!("conformance");
+    let run = command.current_dir(std::env::temp_dir()).args(["--host", host, VECTORS]).assert();
+    run.success().stdout("99 passed, 0 failed\n");
+}
+
+#[test]
+fn every_vector_passes_in_javascript() {
+    every_vector_passes_on("js");
+}
+
+#[test]
+#[cfg(feature = "wasmtime")]
+fn every_vector_passes_in_wasmtime() {
+    every_vector_passes_on("wasmtime");
+}
+
 #[test]
 fn one_changed_value_fails_and_is_named() {
     for (from, to, named) in [

@@ -1,0 +1,179 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { runInNewContext } from "node:vm";
+import { EXAMPLE, examples, inCheckout, install, node, promised, read, write } from "./support.js";
+
+const cwd = install();
+const lakepress = await import(pathToFileURL(write(cwd, "all.js", 'export * from "lakepress"')));
+const { LakepressError, Scheduler, decide, explain, presets, settings } = lakepress;
+const cluster = JSON.parse(read(EXAMPLE));
+
+const one = (fields) => ({
+  partitions: [{ id: 7, scores: 42, tablets: [{ id: 1, node: 1 }], ...fields }],
+});
+const load = (version, scores) => ({ loaded: { partition: 401, version, scores, at_ms: 0 } });
+
+function refuses(action, code, path) {
+  assert.throws(action, (error) => {
+    assert.ok(error instanceof LakepressError && error instanceof Error, error);
+    assert.deepEqual([error.code, error.path], [code, path]);
+    return error.message.includes(path);
+  });
+}
+
+test("the README's example is decided, from an object or from text", () => {
+  const { commits, aborts, starts } = decide(cluster);
+  assert.deepEqual([commits[0].txn, aborts[0].txn, starts[0].partition], [9001, 9002, 103]);
+  assert.deepEqual(decide(read(EXAMPLE)), decide(cluster));
+  assert.deepEqual(decide(cluster), JSON.parse(JSON.stringify(decide(cluster))));
+  assert.equal(explain(cluster, 201).status, "waiting_for_slots");
+  assert.deepEqual(explain(cluster).partitions[3], explain(cluster, "201"));
+});
+
+test("the manual's examples print what they say", () => {
+  const scripts = examples("javascript.md", "js");
+  assert.equal(scripts.length, 2);
+  for (const script of scripts) {
+    assert.equal(node(cwd, write(cwd, "example.js", script)), promised(script));
+  }
+});
+
+test("the package has the workspace's version", () => {
+  const { version } = JSON.parse(read("bindings/js/package.json"));
+  assert.ok(read("Cargo.toml").includes(`\nversion = "${version}"\n`));
+});
+
+test("it can be required, and used in a worker thread", () => {
+  const script = `
+    const { Worker, isMainThread } = require("node:worker_threads");
+    if (isMainThread) new Worker(__filename);
+    else console.log(require("lakepress").decide(require("./cluster.json")).starts[0].partition);`;
+  assert.equal(node(cwd, write(cwd, "worker.cjs", script)), "103\n");
+});
+
+test("presets and settings", () => {
+  for (const preset of presets()) assert.equal(settings({ preset }).preset, preset);
+  assert.equal(settings({ preset: "starrocks-3.5" }).lake_compaction_history_size, 20);
+  refuses(() => settings({ max_task: 1 }), "unknown_setting", "max_task");
+
+  const scheduler = Scheduler.restore(cluster);
+  assert.equal(scheduler.whatIf({ lake_compaction_max_tasks: 7 }, 60_000).starts.length, 2);
+  assert.equal(scheduler.settings().lake_compaction_max_tasks, 6);
+  assert.deepEqual(scheduler.poll(60_000), decide(cluster));
+  assert.deepEqual(scheduler.jobs(), scheduler.snapshot().jobs);
+  assert.deepEqual(scheduler.history(), scheduler.snapshot().history);
+});
+
+test("wide ids survive as strings and as bigints", () => {
+  for (const id of ["9007199254740993", 9007199254740993n, 2n ** 64n - 1n]) {
+    const scheduler = Scheduler.restore(one({ id }));
+    const [{ partition, started_ms }] = scheduler.poll(0).starts;
+    assert.equal(partition, String(id));
+    scheduler.apply([{ began: { partition, started_ms, txn: id } }]);
+    assert.equal(scheduler.cancel(id).txn, String(id));
+    assert.equal(scheduler.explain(0, id).partition, String(id));
+  }
+  assert.equal(decide(one({ id: 2 ** 53 - 1 })).starts[0].partition, 2 ** 53 - 1);
+});
+
+test("a number that may have lost precision is refused", () => {
+  const scheduler = new Scheduler();
+  for (const id of [2 ** 53, 2 ** 60, 1e21, 1.5, -1, 2n ** 64n]) {
+    refuses(() => decide(one({ id })), "shape", "partitions[0].id");
+    refuses(() => scheduler.apply([{ committed: { txn: id } }]), "shape", "[0].committed.txn");
+    refuses(() => scheduler.cancel(id), "shape", "txn");
+    refuses(() => explain(cluster, id), "shape", "partition");
+  }
+  const key = "lake_compaction_disable_ids";
+  refuses(() => settings({ [key]: [2 ** 60] }), "shape", `${key}[0]`);
+  refuses(() => settings({ [key]: 2 ** 60 }), "invalid_value", key);
+  assert.equal(explain(one({ scores: 2 ** 60 }), 7).scores.max, 2 ** 60);
+});
+
+test("what JSON would drop or change is refused", () => {
+  refuses(() => decide(one({ scores: NaN })), "invalid_value", "partitions[0].scores");
+  refuses(() => decide(one({ scores: [Infinity] })), "invalid_value", "partitions[0].scores[0]");
+  refuses(() => decide({ settings: new Map([["preset", "max-first"]]) }), "shape", "settings");
+  refuses(() => decide({ now_ms: new Date() }), "shape", "now_ms");
+  refuses(() => decide({ now_ms: Date.now }), "shape", "now_ms");
+  refuses(() => decide({ partitions: [undefined] }), "shape", "partitions[0]");
+  refuses(() => decide(one({ score: 1 })), "shape", "partitions[0].score");
+  refuses(() => decide(), "shape", "");
+  const cycle = {};
+  cycle.jobs = cycle;
+  assert.throws(() => decide(cycle), { code: "too_large" });
+  assert.deepEqual(decide(one({ name: undefined })), decide(one({})));
+  assert.deepEqual(decide(runInNewContext(`(${read(EXAMPLE)})`)), decide(cluster));
+});
+
+test("only text has a position", () => {
+  assert.throws(() => decide('{\n"now_ms": }'), { code: "syntax", position: [2, 11] });
+  assert.throws(() => decide({ now_ms: true }), { code: "shape", position: undefined });
+});
+
+test("an error leaves the scheduler as it was", () => {
+  const scheduler = Scheduler.restore(cluster);
+  const before = scheduler.snapshot();
+  for (let round = 0; round < 20_000; round++) {
+    assert.throws(() => scheduler.apply([load(4, 50), load(5, -1)]));
+  }
+  refuses(() => scheduler.apply([load(5, -1)]), "invalid_value", "[0].loaded.scores.max");
+  refuses(() => scheduler.explain(0, 999), "unknown_id", "partition");
+  for (const now of [undefined, NaN, -1, 0.5, 2 ** 53]) {
+    refuses(() => scheduler.poll(now), "invalid_value", "now_ms");
+  }
+  assert.deepEqual(scheduler.snapshot(), before);
+  assert.deepEqual(scheduler.poll(60_000), decide(cluster));
+  scheduler.free();
+  scheduler.free();
+  assert.throws(() => scheduler.poll(0), /has been freed/);
+});
+
+/** Runs `step` many times in a process of its own, where neither memory may grow. */
+function staysFlat(rounds, setUp, step) {
+  const glue = pathToFileURL(join(cwd, "node_modules/lakepress/lib/generated/module.js"));
+  const script = `
+    import { Scheduler } from "lakepress";
+    import { initSync } from "${glue}";
+    const cluster = ${read(EXAMPLE)}, load = ${load};
+    const used = () => (gc(), [initSync().memory.buffer.byteLength, process.memoryUsage().heapUsed]);
+    ${setUp}
+    let early;
+    for (let round = 0; round < ${rounds}; round++) {
+      if (round === ${rounds / 10}) early = used();
+      ${step}
+    }
+    console.log(JSON.stringify(used().map((bytes, at) => bytes - early[at])));`;
+  const [wasm, heap] = JSON.parse(node(cwd, "--expose-gc", write(cwd, "memory.js", script)));
+  assert.ok(wasm <= 128 << 10 && heap <= 1 << 20, `grew by ${wasm} and ${heap} bytes`);
+}
+
+test("memory stays flat over a million events", () => {
+  const step = `
+    scheduler.apply(Array.from({ length: 1000 }, (_, at) => load(round * 1000 + at, at % 9)));
+    scheduler.poll(60_000 + round);`;
+  staysFlat(1_000, "const scheduler = Scheduler.restore(cluster);", step);
+});
+
+test("memory stays flat over 100,000 schedulers that are freed", () => {
+  staysFlat(100_000, "", "const made = new Scheduler(); made.apply([load(1, 1)]); made.free();");
+});
+
+test("memory stays flat over 100,000 schedulers left to the garbage collector", () => {
+  const step = `
+    for (let made = 0; made < 1000; made++) new Scheduler();
+    gc();
+    await new Promise((resume) => setTimeout(resume, 5));`;
+  staysFlat(100, "", step);
+});
+
+test("a strict TypeScript consumer compiles, and mistakes do not", () => {
+  write(cwd, "consumer.ts", read("bindings/js/test/consumer.ts"));
+  const tsc = inCheckout("bindings/js/node_modules/typescript/bin/tsc");
+  const flags = "--strict --exactOptionalPropertyTypes --noEmit --target es2022 --lib es2022";
+  for (const modules of ["--module nodenext", "--module esnext --moduleResolution bundler"]) {
+    assert.equal(node(cwd, tsc, ...`${flags} ${modules} consumer.ts`.split(" ")), "");
+  }
+});

@@ -1,0 +1,14 @@
+import { encode } from "./encode.js";
+import { toError } from "./error.js";
+import { ensureLoaded } from "./load.js";
+
+/** Calls the module with `document` as text, and throws its refusal as an `Error`. */
+export function call<T>(document: unknown, send: (text: string) => T): T {
+  ensureLoaded();
+  const text = encode(document);
+  try {
+    return send(text);
+  } catch (thrown) {
+    throw toError(thrown, document);
+  }
+}

@@ -1,0 +1,93 @@
+// Callers' values as the module takes them. Nothing is rounded or dropped on the way.
+
+import { LakepressError } from "./error.js";
+
+/** Far deeper than any document, so that only a cycle gets here. */
+const MAX_DEPTH = 32;
+const MAX_ID = 2n ** 64n - 1n;
+
+/** JSON text for a document. A string is taken to be that already. */
+export function encode(document: unknown): string {
+  if (typeof document === "string") return document;
+  return isPlain(document, 0) ? JSON.stringify(document) : encodeExactly(document, "", 0);
+}
+
+/** An id that is an argument of its own. */
+export function id(value: unknown, path: string): bigint {
+  const exact =
+    typeof value === "bigint" ||
+    Number.isSafeInteger(value) ||
+    (typeof value === "string" && /^\d{1,20}$/.test(value));
+  const whole = exact ? BigInt(value as bigint | number | string) : -1n;
+  if (whole >= 0n && whole <= MAX_ID) return whole;
+  const expected = "a whole number from 0 to 2^64 - 1 (from 2^53 up, as a string or a bigint)";
+  throw new LakepressError("shape", path, `expected ${expected}, found ${describe(value)}`);
+}
+
+/** A time that is an argument of its own. */
+export function time(value: number): number {
+  if (Number.isSafeInteger(value) && value >= 0) return value;
+  const cause = `expected whole milliseconds from 0 to 2^53 - 1, found ${describe(value)}`;
+  throw new LakepressError("invalid_value", "now_ms", cause);
+}
+
+/** Whether `JSON.stringify`, which is far faster without a replacer, would keep all of it. */
+function isPlain(value: unknown, depth: number): boolean {
+  if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return true;
+  if (depth > MAX_DEPTH) return false;
+  if (Array.isArray(value)) {
+    for (const item of value) if (!isPlain(item, depth + 1)) return false;
+    return true;
+  }
+  if (!isRecord(value)) return false;
+  for (const key in value) {
+    const field = value[key];
+    if (field !== undefined && !isPlain(field, depth + 1)) return false;
+  }
+  return true;
+}
+
+function encodeExactly(value: unknown, path: string, depth: number): string {
+  if (depth > MAX_DEPTH) {
+    throw new LakepressError("too_large", path, `nested over ${MAX_DEPTH} deep, or in a cycle`);
+  }
+  if (typeof value === "bigint") return value.toString();
+  if (typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return `${value}`;
+  // As a float it still serves as a score, but no longer passes for the id that it is close to.
+  if (typeof value === "number" && Number.isFinite(value)) return value.toExponential();
+  if (typeof value === "number") {
+    throw new LakepressError("invalid_value", path, `expected a finite number, found ${value}`);
+  }
+  if (typeof value === "string" || typeof value === "boolean" || value === null) {
+    return JSON.stringify(value);
+  }
+  if (Array.isArray(value)) {
+    const items = Array.from(value, (item, at) => encodeExactly(item, `${path}[${at}]`, depth + 1));
+    return `[${items.join()}]`;
+  }
+  if (!isRecord(value)) {
+    throw new LakepressError("shape", path, `expected plain data, found ${describe(value)}`);
+  }
+  const given = Object.entries(value).filter(([, field]) => field !== undefined);
+  const fields = given.map(([key, field]) => {
+    const text = encodeExactly(field, path ? `${path}.${key}` : key, depth + 1);
+    return `${JSON.stringify(key)}:${text}`;
+  });
+  return `{${fields.join()}}`;
+}
+
+/** Not a `Map`, `Set`, `Date` or the like, whose contents JSON would lose or reword. */
+function isRecord(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.getPrototypeOf(value) === Object.prototype || kind(value) === "Object";
+}
+
+function kind(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+function describe(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.slice(0, 80));
+  return Object(value) === value ? `a value of type ${kind(value)}` : String(value);
+}

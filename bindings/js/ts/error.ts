@@ -1,0 +1,36 @@
+import type { ErrorCode } from "./generated/types.js";
+
+/** Input that was refused. Whatever refused it is unchanged, and can be used again. */
+export class LakepressError extends Error {
+  override readonly name = "LakepressError";
+  /** The kind of fault. */
+  readonly code: ErrorCode;
+  /** The field, such as `partitions[3].scores.max`. Empty for the whole input. */
+  readonly path: string;
+  /** The line and column, from 1, if the input was JSON text. */
+  readonly position: readonly [line: number, column: number] | undefined;
+
+  constructor(code: ErrorCode, path: string, cause: string, position?: readonly [number, number]) {
+    const place = position ? `line ${position[0]}, column ${position[1]}: ` : "";
+    super(`${place}${path ? `${path}: ` : ""}${cause}`);
+    this.code = code;
+    this.path = path;
+    this.position = position;
+  }
+}
+
+interface Refusal {
+  code: ErrorCode;
+  path: string;
+  message: string;
+  position: [number, number] | null;
+}
+
+/** What the module threw about `input`, as an `Error`. */
+export function toError(thrown: unknown, input: unknown): Error {
+  if (thrown instanceof Error) return thrown;
+  const { code, path, message, position } = thrown as Refusal;
+  // A position in text that the caller never saw would mislead.
+  const seen = typeof input === "string" && position ? position : undefined;
+  return new LakepressError(code, path, message, seen);
+}

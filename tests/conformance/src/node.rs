@@ -1,0 +1,74 @@
+//! The npm package in a Node process, reached through its public functions and plain objects.
+
+use crate::{Subject, built};
+use anyhow::{Context, Result};
+use lakepress_core::driver::Engine;
+use lakepress_core::{Cancel, Decisions, Event, SnapshotData, TxnId};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+/// A Node process that holds one scheduler.
+pub struct InNode {
+    process: Child,
+    requests: ChildStdin,
+    answers: BufReader<ChildStdout>,
+}
+
+impl InNode {
+    /// Starts Node and loads the package.
+    pub fn start() -> Result<Self> {
+        let mut node = Command::new("node");
+        node.args(["--input-type=module", "--eval", include_str!("node.js")]);
+        node.arg(built::npm_entry()?).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = node.spawn().context("cannot run `node`: install Node 20 or later")?;
+        let requests = process.stdin.take().context("no pipe to Node")?;
+        let answers = BufReader::new(process.stdout.take().context("no pipe from Node")?);
+        Ok(Self { process, requests, answers })
+    }
+
+    /// Calls one of the functions in `node.js`. A refusal is a [`lakepress_core::Error`] inside the
+    /// error.
+    pub fn call<T: DeserializeOwned>(&mut self, name: &str, argument: impl Serialize) -> Result<T> {
+        let request = serde_json::to_string(&(name, argument))? + "\n";
+        let mut line = String::new();
+        self.requests.write_all(request.as_bytes()).context("Node has stopped")?;
+        self.answers.read_line(&mut line)?;
+        let answer: Result<T, lakepress_core::Error> =
+            serde_json::from_str(&line).with_context(|| format!("Node answered {line:?}"))?;
+        Ok(answer?)
+    }
+}
+
+impl Drop for InNode {
+    fn drop(&mut self) {
+        self.process.kill().and_then(|()| self.process.wait()).ok();
+    }
+}
+
+impl Engine for InNode {
+    type Error = anyhow::Error;
+
+    fn apply_all(&mut self, events: &[Event]) -> Result<()> {
+        self.call("apply", events)
+    }
+
+    fn poll(&mut self, now_ms: u64) -> Result<Decisions> {
+        self.call("poll", now_ms)
+    }
+}
+
+impl Subject for InNode {
+    fn restore(&mut self, snapshot: SnapshotData) -> Result<()> {
+        self.call("restore", snapshot)
+    }
+
+    fn snapshot(&mut self) -> Result<SnapshotData> {
+        self.call("snapshot", ())
+    }
+
+    fn cancel(&mut self, txn: TxnId) -> Result<Option<Cancel>> {
+        self.call("cancel", txn)
+    }
+}
