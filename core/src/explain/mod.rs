@@ -163,18 +163,24 @@ impl<'a, P: Policy> Explainer<'a, P> {
         } else if let Some(Obstacle::Delay(reason) | Obstacle::Skip(reason)) =
             start::obstacle(context, row)
         {
-            let delays =
-                &decisions.delays[..decisions.delays.partition_point(|d| d.partition <= row.id)];
-            let delay =
-                delays.last().filter(|delay| delay.partition == row.id && delay.reason == reason);
-            (Status::Blocked, reason, delay.map(|delay| delay.until_ms))
+            let until_ms = self.delayed_until(row, &reason);
+            (Status::Blocked, reason, until_ms)
         } else if context.was_tried(row.id) {
             (Status::CoolingDown, Reason::ALREADY_TRIED, None)
         } else if decisions.pins.binary_search_by_key(&row.id, |pin| pin.partition).is_ok() {
             (Status::WouldStart, start::reason(context, &self.cycle, &candidate), None)
         } else {
-            (Status::WaitingForSlots, self.shortage(row), None)
+            let reason = self.shortage(row);
+            let until_ms = self.delayed_until(row, &reason);
+            (Status::WaitingForSlots, reason, until_ms)
         }
+    }
+
+    /// The deadline that this cycle gives the partition for this reason.
+    fn delayed_until(&self, row: &Row, reason: &Reason) -> Option<u64> {
+        let delays = &self.cycle.decisions.delays;
+        let last = delays[..delays.partition_point(|delay| delay.partition <= row.id)].last()?;
+        (last.partition == row.id && last.reason == *reason).then_some(last.until_ms)
     }
 
     fn stage(&self, job: &Job) -> Reason {

@@ -39,7 +39,11 @@ pub fn run<P>(context: &Context<P>, cycle: &mut Cycle) {
 /// A node is judged against its peers, since heavy work keeps all of them waiting.
 fn slow_nodes<P>(context: &Context<P>) -> Vec<Alert> {
     let store = context.store;
-    let oldest_job = |node| store.jobs.get(store.jobs.backlog(node)?.keys().next()?.1);
+    // A job with no transaction has sent nothing, so its wait is not a node's fault.
+    let oldest_job = |node| {
+        let mut jobs = store.jobs.backlog(node)?.keys().filter_map(|key| store.jobs.get(key.1));
+        jobs.find(|job| job.txn.is_some())
+    };
     let age_ms = |job: &Job| context.now_ms.saturating_sub(job.started_ms);
     let mut ages_ms: Vec<_> =
         store.nodes.iter().map(|node| oldest_job(node.id).map_or(0, age_ms)).collect();

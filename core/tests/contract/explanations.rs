@@ -151,3 +151,12 @@ fn spans_read_as_people_say_them() {
     ];
     assert_eq!(spans.map(|ms| Span(ms).to_string()), said);
 }
+
+#[test]
+fn a_partition_that_steps_aside_learns_until_when() {
+    let partitions: Vec<_> = (1..=600).map(|id| partition(id, 20)).collect();
+    let nodes = json!([{"id": 1, "alive": false}, {"id": 2}]);
+    let cluster =
+        json!({"settings": {"preset": "adaptive"}, "nodes": nodes, "partitions": partitions});
+    assert_eq!([1, 300].map(|id| why(&cluster, id).until_ms), [None, Some(30_000)]);
+}

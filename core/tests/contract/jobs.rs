@@ -206,3 +206,12 @@ fn a_history_grows_only_after_the_whole_cycle() {
     assert_eq!(kept_after(102, 5), [102]);
     assert_eq!(kept_after(103, 6), [102, 103]);
 }
+
+#[test]
+fn a_node_is_not_called_slow_for_a_job_that_was_never_sent() {
+    let alerts = |state| {
+        let cluster = with_job(json!({"preset": "adaptive"}), job(1, state, &["pending"]));
+        decide(&snapshot(cluster).at(100_000)).alerts.len()
+    };
+    assert_eq!((alerts("running"), alerts("starting")), (1, 0));
+}
