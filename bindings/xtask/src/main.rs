@@ -4,6 +4,7 @@ mod component;
 mod debugger;
 mod js;
 mod node;
+mod python;
 mod rust;
 mod tools;
 mod wasm;
@@ -50,6 +51,8 @@ enum Product {
     Debugger,
     /// The npm tarball
     Npm,
+    /// The Python wheel
+    Wheel,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -62,6 +65,8 @@ enum Part {
     Debugger,
     /// The npm package as installed, in Node and Chromium, and the component in jco
     Js,
+    /// The Python wheel as installed, with the vectors, Lance and Dask
+    Python,
 }
 
 fn main() -> Result<()> {
@@ -87,6 +92,7 @@ fn dist(shell: &Shell, products: &[Product]) -> Result<()> {
         Product::Component => component::dist(shell).map(drop),
         Product::Debugger => debugger::dist(shell),
         Product::Npm => js::dist(shell),
+        Product::Wheel => python::dist(shell),
     })
 }
 
@@ -98,5 +104,6 @@ fn test(shell: &Shell, parts: &[Part]) -> Result<()> {
             .and_then(|()| js::build(shell))
             .and_then(|()| rust::test(shell)),
         Part::Js => js::test(shell),
+        Part::Python => python::test(shell),
     })
 }

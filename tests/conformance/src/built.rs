@@ -17,6 +17,12 @@ pub fn npm_entry() -> Result<PathBuf> {
     find_or_build("bindings/js/lib/node.js", &["dist", "npm"])
 }
 
+/// A Python that has the wheel installed.
+pub fn python() -> Result<PathBuf> {
+    let command = find_or_build("target/python/bin/lakepress-lance", &["dist", "wheel"])?;
+    Ok(command.with_file_name("python"))
+}
+
 /// The component of the policy crate in this folder of the checkout.
 pub fn policy(folder: &str) -> Result<PathBuf> {
     let file = format!("target/wasm/{}.wasm", folder.replace('/', "-"));

@@ -5,7 +5,7 @@ mod actions;
 pub mod built;
 mod catalog;
 mod compare;
-mod node;
+mod interpreter;
 mod run;
 #[cfg(feature = "wasmtime")]
 mod sandboxed;
@@ -13,7 +13,7 @@ mod subject;
 mod vector;
 mod world;
 
-pub use node::InNode;
+pub use interpreter::Interpreter;
 pub use run::run;
 #[cfg(feature = "wasmtime")]
 pub use sandboxed::Sandboxed;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use conformance::{InNode, Linked, Subject, Traced};
+use conformance::{Interpreter, Linked, Subject, Traced};
 use lakepress_core::json;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,6 +29,8 @@ enum HostKind {
     Rust,
     /// The npm package, in Node
     Js,
+    /// The wheel, in Python
+    Python,
     /// The component, in Wasmtime
     #[cfg(feature = "wasmtime")]
     Wasmtime,
@@ -57,7 +59,8 @@ fn run_all(arguments: &Arguments) -> Result<bool> {
     );
     let mut subject: Box<dyn Subject> = match arguments.host {
         HostKind::Rust => Box::new(Linked::default()),
-        HostKind::Js => Box::new(InNode::start()?),
+        HostKind::Js => Box::new(Interpreter::node()?),
+        HostKind::Python => Box::new(Interpreter::python()?),
         #[cfg(feature = "wasmtime")]
         HostKind::Wasmtime => Box::new(conformance::Sandboxed::load()?),
     };

@@ -1,6 +1,6 @@
 //! Every way to reach the core, side by side. Each method asserts that all answer as Rust does.
 
-use conformance::{InNode, Subject, built};
+use conformance::{Interpreter, Subject, built};
 use lakepress_core::driver::Engine;
 use lakepress_core::trace::Line;
 use lakepress_core::*;
@@ -13,7 +13,7 @@ static COMPONENT: LazyLock<Component> =
 
 pub struct Hosts {
     rust: Scheduler,
-    node: InNode,
+    node: Interpreter,
     typed: Sandboxed,
     text: Sandboxed,
 }
@@ -38,7 +38,7 @@ impl Hosts {
     pub fn start() -> Self {
         let sandboxed = || Sandboxed::restore_json(&COMPONENT, "{}").unwrap();
         let rust = Scheduler::new(Settings::default(), 0);
-        Self { rust, node: InNode::start().unwrap(), typed: sandboxed(), text: sandboxed() }
+        Self { rust, node: Interpreter::node().unwrap(), typed: sandboxed(), text: sandboxed() }
     }
 
     pub fn play(&mut self, lines: &[Line]) {

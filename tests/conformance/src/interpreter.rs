@@ -1,4 +1,4 @@
-//! The npm package in a Node process, reached through its public functions and plain objects.
+//! The npm package in Node or the wheel in Python, reached through its public functions.
 
 use crate::{Subject, built};
 use anyhow::{Context, Result};
@@ -9,22 +9,34 @@ use serde::de::DeserializeOwned;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
-/// A Node process that holds one scheduler.
-pub struct InNode {
+/// A process that holds one scheduler.
+pub struct Interpreter {
     process: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
 }
 
-impl InNode {
+impl Interpreter {
     /// Starts Node and loads the package.
-    pub fn start() -> Result<Self> {
+    pub fn node() -> Result<Self> {
         let mut node = Command::new("node");
         node.args(["--input-type=module", "--eval", include_str!("node.js")]);
-        node.arg(built::npm_entry()?).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut process = node.spawn().context("cannot run `node`: install Node 20 or later")?;
-        let requests = process.stdin.take().context("no pipe to Node")?;
-        let answers = BufReader::new(process.stdout.take().context("no pipe from Node")?);
+        node.arg(built::npm_entry()?);
+        Self::start(node).context("cannot run `node`: install Node 20 or later")
+    }
+
+    /// Starts Python and imports the installed wheel.
+    pub fn python() -> Result<Self> {
+        let script = include_str!("../../../host-examples/python/scripts/conformance.py");
+        let mut python = Command::new(built::python()?);
+        python.args(["-I", "-c", script]);
+        Self::start(python).context("cannot run Python: run `cargo xtask dist wheel`")
+    }
+
+    fn start(mut command: Command) -> Result<Self> {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let requests = process.stdin.take().context("no pipe to the process")?;
+        let answers = BufReader::new(process.stdout.take().context("no pipe from the process")?);
         Ok(Self { process, requests, answers })
     }
 
@@ -33,21 +45,21 @@ impl InNode {
     pub fn call<T: DeserializeOwned>(&mut self, name: &str, argument: impl Serialize) -> Result<T> {
         let request = serde_json::to_string(&(name, argument))? + "\n";
         let mut line = String::new();
-        self.requests.write_all(request.as_bytes()).context("Node has stopped")?;
+        self.requests.write_all(request.as_bytes()).context("the process has stopped")?;
         self.answers.read_line(&mut line)?;
         let answer: Result<T, lakepress_core::Error> =
-            serde_json::from_str(&line).with_context(|| format!("Node answered {line:?}"))?;
+            serde_json::from_str(&line).with_context(|| format!("the answer was {line:?}"))?;
         Ok(answer?)
     }
 }
 
-impl Drop for InNode {
+impl Drop for Interpreter {
     fn drop(&mut self) {
         self.process.kill().and_then(|()| self.process.wait()).ok();
     }
 }
 
-impl Engine for InNode {
+impl Engine for Interpreter {
     type Error = anyhow::Error;
 
     fn apply_all(&mut self, events: &[Event]) -> Result<()> {
@@ -59,7 +71,7 @@ impl Engine for InNode {
     }
 }
 
-impl Subject for InNode {
+impl Subject for Interpreter {
     fn restore(&mut self, snapshot: SnapshotData) -> Result<()> {
         self.call("restore", snapshot)
     }

@@ -1,0 +1,74 @@
+//! The Python package.
+
+use crate::tools;
+use anyhow::{Context, Result};
+use serde_json::Value;
+use std::path::PathBuf;
+use xshell::{Shell, cmd};
+
+const PACKAGE: &str = "host-examples/python";
+const USABLE: &str = "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))";
+
+/// Builds `dist/lakepress-VERSION-py3-none-any.whl`, and installs it in `target/python`.
+pub fn dist(shell: &Shell) -> Result<()> {
+    let python = environment(shell, "build-requirements.txt")?;
+    let dist = shell.create_dir("dist")?;
+    let wheels = || -> Result<_> {
+        let files = shell.read_dir(&dist)?.into_iter();
+        Ok(files.filter(|file| file.extension().is_some_and(|end| end == "whl")))
+    };
+    wheels()?.try_for_each(|old| shell.remove_path(old))?;
+    let _inside = shell.push_dir(PACKAGE);
+    cmd!(shell, "{python} -m hatchling build --target wheel --directory {dist}").run()?;
+    let wheel = wheels()?.next().context("no wheel was built")?;
+    Ok(cmd!(shell, "{python} -m pip install -q --no-deps --force-reinstall {wheel}").run()?)
+}
+
+/// Checks the source, and tests the wheel as installed.
+pub fn test(shell: &Shell) -> Result<()> {
+    dist(shell)?;
+    let python = environment(shell, "requirements.txt")?;
+    let _inside = shell.push_dir(PACKAGE);
+    cmd!(shell, "{python} -m ruff format --check").run()?;
+    cmd!(shell, "{python} -m ruff check").run()?;
+    cmd!(shell, "{python} -m mypy").run()?;
+    let program = lakepress_program(shell)?;
+    cmd!(shell, "{python} -m pytest -q").env("LAKEPRESS_PROGRAM", program).run()?;
+    let conformance = "run -q --locked -p conformance --no-default-features".split(' ');
+    let vectors = cmd!(shell, "cargo {conformance...} -- --host python ../../tests/vectors");
+    Ok(vectors.run()?)
+}
+
+/// The interpreter of `target/python`, which has at least the pinned packages of `requirements`.
+fn environment(shell: &Shell, requirements: &str) -> Result<PathBuf> {
+    let folder = shell.current_dir().join("target/python");
+    let python = folder.join("bin/python");
+    shell.set_var("PIP_DISABLE_PIP_VERSION_CHECK", "1");
+    let _alone = tools::lock(&folder.with_extension("lock"))?;
+    if !folder.join("bin/pip").exists() || !python.exists() {
+        let base = interpreter(shell)?;
+        cmd!(shell, "{base} -m venv --clear {folder}").run()?;
+    }
+    cmd!(shell, "{python} -m pip install -q -r {PACKAGE}/{requirements}").run()?;
+    Ok(python)
+}
+
+fn interpreter(shell: &Shell) -> Result<PathBuf> {
+    let usable = |python: &PathBuf| {
+        cmd!(shell, "{python} -c {USABLE}").quiet().ignore_stderr().run().is_ok()
+    };
+    if let Some(python) = tools::find(&["python3"]).filter(usable) {
+        return Ok(python);
+    }
+    let programs = tools::conda(shell, "python-3.12", &["python=3.12"]);
+    Ok(programs.context("Python 3.11 or later, with venv, is missing")?.join("python"))
+}
+
+fn lakepress_program(shell: &Shell) -> Result<PathBuf> {
+    let format = "--message-format=json-render-diagnostics";
+    let messages = cmd!(shell, "cargo build --locked -p lakepress {format}").read()?;
+    let program = messages.lines().rev().find_map(|line| {
+        serde_json::from_str::<Value>(line).ok()?["executable"].as_str().map(PathBuf::from)
+    });
+    program.context("the lakepress program was not built")
+}
