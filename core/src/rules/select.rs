@@ -1,7 +1,7 @@
 //! When a partition is due, and its place in the queue.
 
 use super::{Context, gate};
-use crate::limits::MAX_TIME_MS;
+use crate::limits::{MAX_TIME_MS, later};
 use crate::policy::{Candidate, Rank, Selection};
 use crate::settings::Selector;
 use crate::{PartitionId, Policy, Reason};
@@ -54,6 +54,13 @@ pub fn rank_ms<P: Policy>(context: &Context<P>) -> u64 {
     let period_ms = context.policy.rerank_every_ms(context.settings);
     let into_period = period_ms.and_then(|period_ms| context.now_ms.checked_rem(period_ms));
     into_period.map_or(0, |elapsed_ms| context.now_ms - elapsed_ms)
+}
+
+/// When ranks next change, but no sooner than a cycle from now: a shuffle changes every millisecond.
+pub fn next_rank_ms<P: Policy>(context: &Context<P>) -> Option<u64> {
+    let period_ms = context.policy.rerank_every_ms(context.settings).filter(|ms| *ms != 0)?;
+    let next_cycle_ms = context.after(context.values().cycle_interval_ms);
+    Some(later(rank_ms(context), period_ms).max(next_cycle_ms)).filter(|ms| *ms > context.now_ms)
 }
 
 #[inline]

@@ -55,7 +55,11 @@ fn has_slots(cycle: &Cycle) -> bool {
     cycle.decisions.slots.used < cycle.decisions.slots.limit
 }
 
-fn walk<P>(context: &Context<P>, cycle: &mut Cycle, mut ready: impl Iterator<Item = Place>) {
+fn walk<P: Policy>(
+    context: &Context<P>,
+    cycle: &mut Cycle,
+    mut ready: impl Iterator<Item = Place>,
+) {
     let mut passed = Vec::new();
     while has_slots(cycle) && passed.len() < MAX_PASSED {
         let Some(place) = ready.next() else { break };
@@ -87,8 +91,10 @@ fn walk<P>(context: &Context<P>, cycle: &mut Cycle, mut ready: impl Iterator<Ite
             cycle.delay(partition, context.after(STEP_ASIDE_MS), hold.reason());
         }
     }
-    if let Some(turn_ms) = turn::next_ms(context, cycle).filter(|_| !passed.is_empty()) {
-        cycle.wake_by(turn_ms);
+    // A table's turn, or a new order, may let in one of those that were passed over.
+    if !passed.is_empty() {
+        let chances = [turn::next_ms(context, cycle), select::next_rank_ms(context)];
+        chances.into_iter().flatten().for_each(|at_ms| cycle.wake_by(at_ms));
     }
 }
 

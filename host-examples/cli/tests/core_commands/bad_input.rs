@@ -21,7 +21,10 @@ fn broken_json_is_refused_with_the_place_and_the_cause() {
         ),
         (r#"{"now_ms": 1, "now_ms": 2}"#.into(), "duplicate field `now_ms`"),
         (deep.clone().into(), "line 1, column 1: expected an object, found a list"),
-        (format!(r#"{{"partitions": {deep}"#).into(), "partitions[0]: invalid type: sequence, expected an object"),
+        (
+            format!(r#"{{"partitions": {deep}"#).into(),
+            "partitions[0]: invalid type: sequence, expected an object",
+        ),
         (
             format!(r#"{{"settings": {{"fail_fast": {deep}"#).into(),
             "settings.fail_fast[0]: invalid type: sequence",

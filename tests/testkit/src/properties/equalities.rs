@@ -31,7 +31,11 @@ pub fn check_poll(
     // What was tried is offered again at any other time, though it is asked for a cycle later.
     let retries = data.last_poll.is_some_and(|poll| !poll.tried.is_empty());
     let last_quiet_ms = polled.next_poll_ms.unwrap_or(u64::MAX) - 1;
-    if !retries && last_quiet_ms >= polled.now_ms {
+    // So is what a new order lets in.
+    let settings = before.settings();
+    let reranks = policy.rerank_every_ms(settings).is_some()
+        && last_quiet_ms < polled.now_ms + settings.cycle_interval_ms();
+    if !retries && !reranks && last_quiet_ms >= polled.now_ms {
         let early = decide_with(&after.at(last_quiet_ms), policy);
         Failure::unless(early.is_empty(), || {
             format!("work fell due before next_poll_ms:\n{polled:?}\n{early:?}")
