@@ -15,7 +15,7 @@ pub fn lint(shell: &Shell) -> Result<()> {
 }
 
 pub fn test(shell: &Shell) -> Result<()> {
-    Ok(cmd!(shell, "cargo test --locked --workspace").run()?)
+    Ok(cmd!(shell, "cargo test --locked --workspace --no-fail-fast").run()?)
 }
 
 fn no_std(shell: &Shell) -> Result<()> {
