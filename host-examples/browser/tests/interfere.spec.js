@@ -72,8 +72,8 @@ test("a fork runs beside the original, which it leaves alone", async ({ app, pag
   await expect(app.tools).toContainText(/First difference at 5:0.*Only the fork starts clicks/);
 
   await app.click("Lay that cycle open");
-  await expect(app.card("3 · What comes out", "Fork")).toContainText("clicks.p");
-  await expect(app.card("3 · What comes out")).not.toContainText("clicks.p");
+  await expect(app.card("What comes out", "Fork")).toContainText("clicks.p");
+  await expect(app.card("What comes out")).not.toContainText("clicks.p");
   await app.click("Close the fork");
   await expect(page.getByRole("region", { name: "Fork" })).toBeHidden();
 });

@@ -30,10 +30,10 @@ test("steps, and back and forward again gives the same state", async ({ app }) =
 test("the next decision is the first cycle that decides something", async ({ app }) => {
   await app.story("restart-gate", 300);
   await app.click("Cycle");
-  await expect(app.card("3 · What comes out")).toContainText("The gate is closed");
+  await expect(app.card("What comes out")).toContainText("The gate is closed");
   await app.click("To the next decision");
   await expect(app.time).toHaveText("13:00.0");
-  await expect(app.card("3 · What comes out").getByText("start").first()).toBeVisible();
+  await expect(app.card("What comes out").getByText("start").first()).toBeVisible();
 });
 
 test("plays to the end at the chosen speed", async ({ app, page }) => {
@@ -80,7 +80,7 @@ for (const [story, preset, seed] of [
 test("stops on an abort, a start and a score", async ({ app, page }) => {
   await app.story("failure-loop", 110);
   await app.click("Breakpoints");
-  const [notice, output] = [page.getByRole("status"), app.card("3 · What comes out")];
+  const [notice, output] = [page.getByRole("status"), app.card("What comes out")];
   const decision = (verb) =>
     output.getByRole("listitem").filter({ has: page.getByText(verb, { exact: true }) });
 

@@ -1,7 +1,7 @@
 // The bar at the top, with the search.
 import { BookOpen, FolderOpen, Keyboard, Moon, Search, Share2, Sun } from "lucide-preact";
 import { afterwards, pause, select } from "../control";
-import { dialog, query, shown, type Dialog } from "../state";
+import { dialog, error, query, shown, type Dialog } from "../state";
 import { dark } from "../theme";
 
 const DIALOGS = [
@@ -12,6 +12,7 @@ const DIALOGS = [
 
 function show(which: Dialog): void {
   if (which === "share") pause();
+  error.value = null;
   dialog.value = which;
 }
 

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import { seek } from "../control";
 import { Card, useSize, type SideProps } from "../parts";
+import { playing } from "../state";
 import { palette } from "../theme";
 import { clock, number } from "../words";
 
@@ -29,7 +30,7 @@ interface Props extends SideProps {
 }
 
 export function Chart(props: Props) {
-  const { title, lines, logarithmic, side, about } = props;
+  const { title, lines, logarithmic, side, frame, about } = props;
   const [box, plot, latest] = [useRef<HTMLDivElement>(null), useRef<uPlot>(null), useRef(props)];
   const [{ width, height }, colours] = [useSize(box), palette.value];
   const [hovered, setHovered] = useState<number | null>(null);
@@ -84,11 +85,14 @@ export function Chart(props: Props) {
     return () => made.destroy();
   }, [width, height, colours, about, lines.length]);
 
+  // Drawing the axes' text is dear, so a playing chart waits until it would look different.
+  const column = Math.round((width * frame.now_ms) / about.duration_ms);
+  const picture = playing.value ? `${column} ${side.series.at_ms.length}` : side;
   useLayoutEffect(() => {
     const drawable = (value: number | null) =>
       logarithmic && value !== null ? Math.max(1, value) : value;
     plot.current?.setData([side.series.at_ms, ...lines.map(({ values }) => values.map(drawable))]);
-  }, [width, height, colours, side, lines.length]);
+  }, [width, height, colours, about, picture, lines.length]);
 
   const reading = (value?: number | null) => (value == null ? "–" : number(value));
   return (

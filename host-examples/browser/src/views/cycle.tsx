@@ -46,7 +46,7 @@ function Input({ side, index, catalog, frame }: SideProps) {
   const alive = side.nodes.filter(({ dead }) => !dead).length;
   const held = side.nodes.reduce((sum, { slots }) => sum + slots, 0);
   return (
-    <Card title="1 · What goes in">
+    <Card title="What goes in">
       <Facts
         facts={[
           ["Time", clock(frame.now_ms, true)],
@@ -70,7 +70,7 @@ function Funnel({ side, index, catalog }: SideProps) {
     catalog.length - countOf(side, ...STAGES.slice(0, stage).flatMap(([, lost]) => lost));
   const queue = side.cycle?.queue ?? [];
   return (
-    <Card title="2 · Who gets a turn">
+    <Card title="Who gets a turn">
       <ol class="funnel">
         {STAGES.map(([name, lost], stage) => (
           <li key={name}>
@@ -148,7 +148,7 @@ function Output({ side, index, catalog }: SideProps) {
     for (const partition of poll.forgets) rows.push(["forget", partition, "It was dropped"]);
   }
   return (
-    <Card title="3 · What comes out" note={count(rows.length, "decision")}>
+    <Card title="What comes out" note={count(rows.length, "decision")}>
       {rows.length === 0 && (
         <>
           <p class="quiet">

@@ -49,38 +49,42 @@ export const gapOf = (pitch: number): number =>
 export const statusAt = ({ map }: Side, index: number): Status =>
   map.counts[map.statuses[index] ?? 0]?.[0] ?? "dropped";
 
-/** Gives a function that paints only the cells that have changed since its last call. */
+/** Gives a function that paints a side. Copying pixels is far faster than a canvas call a cell. */
 export function painter(canvas: HTMLCanvasElement, grid: Grid, width: number, palette: Palette) {
   const scale = Math.ceil(devicePixelRatio);
-  [canvas.width, canvas.height] = [width * scale, grid.height * scale];
-  const context = canvas.getContext("2d");
+  [canvas.width, canvas.height] = [width * scale, Math.max(1, grid.height) * scale];
+  const image = new ImageData(canvas.width, canvas.height);
+  const pixels = new Uint32Array(image.data.buffer);
   const size = grid.pitch * scale;
   const cells = grid.rows.flat();
-  const painted = new Array<OffscreenCanvas | undefined>(cells.length);
-  const sprites: Partial<Record<Status, OffscreenCanvas[]>> = {};
-  return (side: Side): void => {
+  const painted = new Array<Uint32Array | undefined>(cells.length);
+  const sprites: Partial<Record<Status, Uint32Array[]>> = {};
+  const spritesOf = (status: Status) =>
+    (sprites[status] ??= SCORE_STEPS.map((_, shade) =>
+      sprite(status, shade, size, scale, palette),
+    ));
+  return ({ map }: Side): void => {
+    const byStatus = map.counts.map(([status]) => spritesOf(status));
+    const stride = image.width;
     for (const { index, x, y } of cells) {
-      const [status, score] = [statusAt(side, index), side.map.scores[index] ?? 0];
-      const shade = SCORE_STEPS.findLastIndex((from) => score >= from);
-      const image = ((sprites[status] ??= [])[shade] ??= sprite(
-        status,
-        shade,
-        size,
-        scale,
-        palette,
-      ));
-      if (painted[index] === image) continue;
-      painted[index] = image;
-      context?.clearRect(x * scale, y * scale, size, size);
-      context?.drawImage(image, x * scale, y * scale);
+      let shade = 0;
+      while ((map.scores[index] ?? 0) >= (SCORE_STEPS[shade + 1] ?? Infinity)) shade++;
+      const cell = byStatus[map.statuses[index] ?? 0]?.[shade];
+      if (!cell || painted[index] === cell) continue;
+      painted[index] = cell;
+      for (let row = 0; row < size; row++) {
+        const start = (y * scale + row) * stride + x * scale;
+        for (let column = 0; column < size; column++)
+          pixels[start + column] = cell[row * size + column] ?? 0;
+      }
     }
+    canvas.getContext("2d")?.putImageData(image, 0, 0);
   };
 }
 
 function sprite(status: Status, shade: number, size: number, scale: number, palette: Palette) {
-  const image = new OffscreenCanvas(size, size);
-  const context = image.getContext("2d");
-  if (!context) return image;
+  const context = new OffscreenCanvas(size, size).getContext("2d", { willReadFrequently: true });
+  if (!context) return new Uint32Array();
   const gap = gapOf(size / scale);
   const unit = (size - gap * scale) / 12;
   const fill = (colour: string | undefined, path: Path2D) => {
@@ -98,5 +102,5 @@ function sprite(status: Status, shade: number, size: number, scale: number, pale
   // In a small cell there is no room for both a frame and a score.
   if (!working || gap > 1) fill(palette.shades[shade], square(working ? 1.2 : 0));
   fill(palette.inks[shade], new Path2D(STATUSES[status].shape));
-  return image;
+  return new Uint32Array(context.getImageData(0, 0, size, size).data.buffer);
 }

@@ -5,6 +5,8 @@ import type { Lane } from "../protocol";
 import { count, number } from "../words";
 
 const LANES_SHOWN = 48;
+/** The share of a lane from which a task has room for its name. */
+const NAMED_FROM = 0.1;
 
 /** What is wrong with a node, if anything. */
 export function ailment({ dead, truth }: Lane): string | null {
@@ -19,7 +21,7 @@ function Rest({ lane, room }: { lane: Lane; room: number }) {
   if (!slots) return null;
   return (
     <span class="task queued" style={{ width: percent(slots, room) }}>
-      <span>{count(slots, "more slot")}</span>
+      {count(slots, "more slot")}
     </span>
   );
 }
@@ -53,15 +55,15 @@ export function Nodes({ side, index, frame }: SideProps) {
             </Ask>
             {/* The keyboard reaches these jobs through their node. */}
             <div class="lane" aria-hidden="true">
-              {lane.tasks.map(({ txn, name, tablets, queued }) => (
+              {lane.tasks.map(({ txn, name, tablets, queued }, place) => (
                 <span
-                  key={txn}
+                  key={place}
                   class={queued ? "task queued" : "task"}
                   style={{ width: percent(tablets, room) }}
                   title={`Job ${txn}: ${count(tablets, "tablet")} of ${name}`}
                   onPointerDown={() => select({ job: txn }, index)}
                 >
-                  <span>{name}</span>
+                  {tablets / room > NAMED_FROM && name}
                 </span>
               ))}
               <Rest lane={lane} room={room} />
