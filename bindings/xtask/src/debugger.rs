@@ -29,8 +29,10 @@ pub fn test(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo build --locked --bin lakepress").run()?;
     let command = env::current_exe()?.with_file_name("lakepress");
     let chromium = node::chromium(shell)?;
+    // The page is typed with what the npm package generates.
+    crate::js::build(shell)?;
     let _inside = shell.push_dir(PAGE);
-    cmd!(shell, "npx --no -- prettier --check .").run()?;
+    cmd!(shell, "npm run --silent lint").run()?;
     let test = cmd!(shell, "npm test --silent");
     Ok(test.env("CHROMIUM", chromium).env("LAKEPRESS", command).run()?)
 }
