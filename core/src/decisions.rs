@@ -1,6 +1,8 @@
 //! What the core asks its host to do.
 
-use crate::{DbId, Event, NodeId, PartitionId, Reason, Record, TableId, TabletId, TxnId, Version};
+use crate::{
+    DbId, Event, FinishedJob, NodeId, PartitionId, Reason, TableId, TabletId, TxnId, Version,
+};
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -35,7 +37,7 @@ outputs! {
         /// New jobs. Report `began` or `begin_refused` for each.
         pub starts: Vec<Start>,
         /// Jobs that ended and entered the history.
-        pub finished: Vec<Record>,
+        pub finished: Vec<FinishedJob>,
         /// New deadlines.
         pub delays: Vec<Delay>,
         /// Failed starts that set no deadline.

@@ -39,7 +39,8 @@ pub enum Outcome<T> {
     Done(T),
     /// It failed, with this text.
     Failed(String),
-    /// It is under way, and the host will apply its event itself.
+    /// It is under way, and the host will apply its event itself. When a late begin is refused,
+    /// poll at the start's own time: at any other the same partition is offered first again.
     Later,
 }
 

@@ -10,6 +10,8 @@ use alloc::vec::Vec;
 /// A fact for the scheduler. An event decides nothing; the next poll does.
 ///
 /// Late and repeated events, and those about something unknown, are accepted and ignored.
+///
+/// Hosts build these with literals, so a variant's fields are final: a new fact is a new variant.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -58,11 +60,10 @@ pub enum Event {
         /// A name for people, such as `shop.orders.p2025`. If absent, an earlier name stays.
         #[cfg_attr(feature = "serde", serde(default))]
         name: Option<String>,
-        /// Its visible version.
+        /// Its visible version. Default: 0, which any load replaces.
         #[cfg_attr(feature = "serde", serde(default))]
         version: Version,
         /// All its tablets, in catalog order.
-        #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
         tablets: Vec<Tablet>,
     },
     /// A tablet has a new node. Running jobs keep the old one.
@@ -106,7 +107,6 @@ pub enum Event {
         /// Its new scores. If absent, it has none now.
         scores: Option<Scores>,
         /// When it became visible.
-        #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::id::whole"))]
         at_ms: u64,
     },
     /// An operator asked for a compaction. Ignored unless `manual_requests` is on.
@@ -191,7 +191,6 @@ pub enum Event {
         /// Its new scores. If absent, it has none now.
         scores: Option<Scores>,
         /// When it became visible.
-        #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::id::whole"))]
         at_ms: u64,
     },
     /// Someone else aborted a transaction, or it timed out. This ends a leftover; a running job
@@ -200,4 +199,18 @@ pub enum Event {
         /// The transaction.
         txn: TxnId,
     },
+}
+
+impl Event {
+    /// The partition whose row this may change.
+    pub(crate) fn changed_partition(&self) -> Option<PartitionId> {
+        match *self {
+            Self::Partition { partition, .. }
+            | Self::TabletMoved { partition, .. }
+            | Self::Loaded { partition, .. }
+            | Self::Manual { partition }
+            | Self::Published { partition, .. } => Some(partition),
+            _ => None,
+        }
+    }
 }

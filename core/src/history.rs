@@ -7,14 +7,11 @@ use alloc::string::String;
 
 /// A finished job.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
+// It is also part of the decisions, which a host must be able to read from a later component.
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Record {
+pub struct FinishedJob {
     /// The partition that it compacted.
     pub partition: PartitionId,
     /// The partition's name, kept here because the partition may be forgotten.
@@ -23,13 +20,12 @@ pub struct Record {
     /// Its transaction.
     pub txn: TxnId,
     /// When it was started.
-    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub started_ms: u64,
     /// When its commit was decided, if that commit succeeded.
     #[cfg_attr(feature = "serde", serde(default))]
     pub committed_ms: Option<u64>,
     /// The poll that ended it.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::id::whole"))]
     pub finished_ms: u64,
     /// `succeeded`, or the kind of failure.
     pub reason: Reason,
@@ -65,7 +61,7 @@ pub struct History {
 #[non_exhaustive]
 pub struct Ring {
     /// Oldest first.
-    pub records: VecDeque<Record>,
+    pub records: VecDeque<FinishedJob>,
     /// The size in force at the last poll. Default: the setting.
     pub capacity: Option<u32>,
     /// The size from the next instant on. Default: the setting.
@@ -74,7 +70,7 @@ pub struct Ring {
 
 impl History {
     /// Every record: `finished`, then `failures`.
-    pub fn iter(&self) -> impl Iterator<Item = &Record> {
+    pub fn iter(&self) -> impl Iterator<Item = &FinishedJob> {
         self.finished.records.iter().chain(&self.failures.records)
     }
 
@@ -100,7 +96,7 @@ impl History {
         }
     }
 
-    pub(crate) fn record(&mut self, records: &[Record], settings: &Values) {
+    pub(crate) fn record(&mut self, records: &[FinishedJob], settings: &Values) {
         for record in records {
             let apart = settings.separate_failure_history && record.reason != Reason::SUCCEEDED;
             let ring = if apart { &mut self.failures } else { &mut self.finished };

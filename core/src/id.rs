@@ -71,12 +71,6 @@ pub(crate) fn exact_integer(number: f64) -> Option<i64> {
         .then_some(integer)
 }
 
-/// Reads a time as leniently as an id, since many tools write `60000.0` or `"60000"`.
-#[cfg(feature = "serde")]
-pub(crate) fn whole<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
-    from.deserialize_any(wide::Wide("a whole number of milliseconds, 0 or more"))
-}
-
 #[cfg(feature = "serde")]
 mod wide {
     use core::fmt;
@@ -91,17 +85,16 @@ mod wide {
     }
 
     pub fn deserialize<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
-        from.deserialize_any(Wide("a whole number below 2^64 (from 2^53 up, best as a string)"))
+        from.deserialize_any(Wide)
     }
 
-    /// Holds what to say was expected.
-    pub struct Wide(pub &'static str);
+    struct Wide;
 
     impl Visitor<'_> for Wide {
         type Value = u64;
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str(self.0)
+            f.write_str("a whole number below 2^64 (from 2^53 up, best as a string)")
         }
 
         fn visit_u64<E: Error>(self, value: u64) -> Result<u64, E> {

@@ -23,7 +23,7 @@ pub struct Job {
     #[cfg_attr(feature = "serde", serde(default))]
     pub state: JobState,
     /// When it was started.
-    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub started_ms: u64,
     /// When its commit was decided.
     #[cfg_attr(feature = "serde", serde(default))]
@@ -35,7 +35,6 @@ pub struct Job {
     #[cfg_attr(feature = "serde", serde(default))]
     pub error: Option<String>,
     /// One task per node.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub tasks: Vec<JobTask>,
 }
 
@@ -119,8 +118,7 @@ impl Job {
 
     /// The slots that it holds: its tablets on nodes that have not answered.
     pub fn slots(&self) -> u64 {
-        let pending = self.tasks.iter().filter(|task| task.state == TaskState::Pending);
-        pending.map(|task| task.tablets.len() as u64).sum()
+        self.pending_tasks().map(|task| task.tablets.len() as u64).sum()
     }
 
     /// All its tablets.
@@ -129,7 +127,16 @@ impl Job {
     }
 
     pub(crate) fn awaits_nodes(&self) -> bool {
-        self.tasks.iter().any(|task| task.state == TaskState::Pending)
+        self.pending_tasks().next().is_some()
+    }
+
+    pub(crate) fn pending_tasks(&self) -> impl Iterator<Item = &JobTask> {
+        self.tasks.iter().filter(|task| task.state == TaskState::Pending)
+    }
+
+    /// The place of a node's task, in a job whose tasks are in order of node id.
+    pub(crate) fn task_of(&self, node: NodeId) -> Option<usize> {
+        self.tasks.binary_search_by_key(&node, |task| task.node).ok()
     }
 
     pub(crate) fn requests(&self) -> Vec<Task> {

@@ -24,6 +24,7 @@
 
 extern crate alloc;
 
+mod collections;
 mod decisions;
 pub mod driver;
 mod error;
@@ -36,8 +37,6 @@ mod job;
 #[cfg(feature = "json")]
 pub mod json;
 pub mod limits;
-#[cfg(feature = "serde")]
-mod objects;
 pub mod policy;
 mod reason;
 mod rules;
@@ -57,7 +56,7 @@ pub use decisions::{
 pub use error::{Error, ErrorCode};
 pub use event::Event;
 pub use explain::{Explainer, Explanation, Status};
-pub use history::{History, Record, Ring};
+pub use history::{FinishedJob, History, Ring};
 pub use id::{DbId, NodeId, PartitionId, TableId, TabletId, TxnId, Version};
 pub use job::{Job, JobState, JobTask, TaskState};
 pub use policy::Policy;

@@ -70,7 +70,7 @@ reasons! {
     SUCCEEDED = "succeeded": "the job's result is visible"
     TASK_FAILED = "task_failed": "a node failed its task"
     COMMIT_FAILED = "commit_failed": "the commit failed"
-    DATABASE_DROPPED = "database_dropped": "the database was dropped before the commit"
+    DB_DROPPED = "db_dropped": "the database was dropped before the commit"
     CANCELLED = "cancelled": "an operator cancelled the job"
     JOB_TIMED_OUT = "job_timed_out": "a node did not answer within the job's timeout"
 

@@ -10,6 +10,9 @@ use crate::{
     Settings, Snapshot, SnapshotData, TxnId, validate,
 };
 
+/// Events whose rows are fetched together.
+const BURST: usize = 64;
+
 /// The incremental scheduler: [`apply`](Self::apply) facts, [`poll`](Self::poll) for decisions.
 ///
 /// `poll(now)` always equals [`decide`](crate::decide) of `snapshot().at(now)`, but costs only what
@@ -53,7 +56,10 @@ impl<P: Policy> Scheduler<P> {
     pub fn apply_all(&mut self, events: &[Event]) -> Result<(), Error> {
         validate::events(events, &self.store)
             .map_err(|(index, error)| error.within(format_args!("[{index}]")))?;
-        events.iter().for_each(|event| self.take(event));
+        for burst in events.chunks(BURST) {
+            self.store.rows.fetch(burst.iter().filter_map(Event::changed_partition));
+            burst.iter().for_each(|event| self.take(event));
+        }
         Ok(())
     }
 
@@ -93,7 +99,8 @@ impl<P: Policy> Scheduler<P> {
 
     /// What a poll would decide under other settings. Nothing is booked.
     pub fn what_if(&self, settings: &Settings, now_ms: u64) -> Decisions {
-        rules::cycle(&Context { settings, ..self.context(now_ms) }, &Scan).decisions
+        let waits = &self.store.jobs.waits_under(&settings.values);
+        rules::cycle(&Context { settings, waits, ..self.context(now_ms) }, &Scan).decisions
     }
 
     /// The settings in force. [`Event::Configure`] changes them.

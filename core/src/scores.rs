@@ -1,6 +1,6 @@
 //! A partition's compaction scores.
 
-use alloc::vec::Vec;
+use crate::collections::sorted_by_number;
 
 /// A summary of a partition's tablet scores. Higher means more files to merge.
 ///
@@ -28,8 +28,8 @@ impl Scores {
         if let Some(&invalid) = scores.iter().find(|score| !is_valid(**score)) {
             return Self::uniform(invalid);
         }
-        let mut sorted = Vec::from(scores);
-        sorted.sort_unstable_by(f64::total_cmp);
+        // The bits of numbers from 0 up sort as they do.
+        let sorted = sorted_by_number(scores.iter().copied(), |score| score.abs().to_bits());
         let Some(&max) = sorted.last() else {
             return Self::default();
         };
@@ -47,7 +47,8 @@ pub(crate) fn is_valid(score: f64) -> bool {
 
 #[cfg(feature = "serde")]
 mod spellings {
-    use super::{Scores, Vec};
+    use super::Scores;
+    use alloc::vec::Vec;
     use core::fmt;
     use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
     use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};

@@ -6,6 +6,7 @@ use crate::limits::{MAX_TIME_MS, later};
 /// A load that tries to commit. A score is the highest max score among the partitions that it
 /// wrote, with 0 for a partition that has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Load {
     /// When its transaction began.
     pub began_ms: u64,
@@ -17,6 +18,13 @@ pub struct Load {
     pub first_attempt_score: f64,
     /// The score now.
     pub score: f64,
+}
+
+impl Load {
+    /// A load at its first attempt to commit. For a later attempt, update `score`.
+    pub fn new(began_ms: u64, timeout_ms: u64, first_attempt_ms: u64, score: f64) -> Self {
+        Self { began_ms, timeout_ms, first_attempt_ms, first_attempt_score: score, score }
+    }
 }
 
 /// The answer to one attempt to commit a load.

@@ -1,7 +1,8 @@
 //! Recording a scheduler's life, and running it again.
 
 use crate::driver::Engine;
-use crate::{Decisions, Error, ErrorCode, Event, Scheduler, Snapshot, SnapshotData};
+use crate::policy::BuiltIn;
+use crate::{Decisions, Error, ErrorCode, Event, Policy, Scheduler, Snapshot, SnapshotData};
 use alloc::boxed::Box;
 
 /// One line of a trace, which is stored as JSON Lines.
@@ -80,18 +81,30 @@ impl<E: Engine, W: FnMut(Line)> Engine for Recorder<E, W> {
 }
 
 /// Runs a trace again, a line at a time.
-#[derive(Clone, Debug, Default)]
-pub struct Replay {
-    scheduler: Option<Scheduler>,
+#[derive(Clone, Debug)]
+pub struct Replay<P = BuiltIn> {
+    scheduler: Option<Scheduler<P>>,
+    policy: P,
 }
 
-impl Replay {
+impl Default for Replay {
+    fn default() -> Self {
+        Self::with_policy(BuiltIn)
+    }
+}
+
+impl<P: Policy + Clone> Replay<P> {
+    /// For a trace that was recorded under a policy of your own.
+    pub fn with_policy(policy: P) -> Self {
+        Self { scheduler: None, policy }
+    }
+
     /// Takes the next line. For a poll it gives the decisions made now, to compare with the line's.
     pub fn step(&mut self, line: &Line) -> Result<Option<Decisions>, Error> {
         match (line, &mut self.scheduler) {
             (Line::Snapshot(data), scheduler) => {
                 let snapshot = Snapshot::new((**data).clone()).map_err(|e| e.within("snapshot"))?;
-                *scheduler = Some(Scheduler::restore(snapshot));
+                *scheduler = Some(Scheduler::restore(snapshot).with_policy(self.policy.clone()));
                 Ok(None)
             }
             (Line::Event(event), Some(scheduler)) => {
@@ -105,7 +118,7 @@ impl Replay {
     }
 
     /// The scheduler as of the last line taken.
-    pub fn scheduler(&self) -> Option<&Scheduler> {
+    pub fn scheduler(&self) -> Option<&Scheduler<P>> {
         self.scheduler.as_ref()
     }
 }

@@ -1,12 +1,12 @@
 //! The checks behind every way in. Each error names the field and its value.
 
+use crate::collections::{IdMap, IdSet, sort_by_number};
 use crate::limits::{MAX_HISTORY, MAX_PARTITIONS, MAX_TABLETS, MAX_TEXT_BYTES, MAX_TIME_MS};
 use crate::store::Store;
 use crate::{
-    Error, ErrorCode, Event, Job, JobState, Partition, PartitionId, Record, Ring, Scores, Settings,
-    SnapshotData, Tablet, TaskState, scores,
+    Error, ErrorCode, Event, FinishedJob, Job, JobState, Partition, PartitionId, Ring, Scores,
+    Settings, SnapshotData, Tablet, TaskState, scores,
 };
-use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
@@ -32,7 +32,7 @@ pub fn snapshot(data: &SnapshotData) -> Checked {
 
 /// Checks a whole batch before any of it is applied. Gives the index of the first bad event.
 pub fn events(batch: &[Event], store: &Store) -> Result<(), (usize, Error)> {
-    let mut begun = BTreeMap::new();
+    let mut begun = IdMap::default();
     let mut partitions = store.rows.len();
     for (index, item) in batch.iter().enumerate() {
         let (kind, checked) = match item {
@@ -125,11 +125,10 @@ fn job(item: &Job, partitions: &[(u64, usize)]) -> Checked {
         text("error", task.error.as_deref())?;
         at_most("tablets", task.tablets.len(), MAX_TABLETS, "tablets")
     })?;
-    let mut tablets: Vec<_> = item.tasks.iter().flat_map(|task| &task.tablets).collect();
-    tablets.sort_unstable();
-    match tablets.windows(2).find(|pair| pair[0] == pair[1]) {
-        Some(pair) => {
-            let message = format!("tablet {} is listed twice", pair[0]);
+    let mut seen = IdSet::default();
+    match item.tasks.iter().flat_map(|task| &task.tablets).find(|tablet| !seen.insert(**tablet)) {
+        Some(tablet) => {
+            let message = format!("tablet {tablet} is listed twice");
             Err(Error::new(ErrorCode::Duplicate, "tasks", message))
         }
         None => Ok(()),
@@ -144,7 +143,7 @@ fn ring(item: &Ring) -> Checked {
     ] {
         at_most(field, size, MAX_HISTORY as usize, "records")?;
     }
-    each("records", &item.records, |record: &Record| {
+    each("records", &item.records, |record: &FinishedJob| {
         time("started_ms", record.started_ms)?;
         time("committed_ms", record.committed_ms)?;
         time("finished_ms", record.finished_ms)?;
@@ -167,10 +166,11 @@ fn each<'a, T: 'a>(
 fn unique(
     list: &str,
     field: &str,
-    ids: impl Iterator<Item = Option<u64>>,
+    mut ids: impl Iterator<Item = Option<u64>>,
 ) -> Result<Vec<(u64, usize)>, Error> {
+    let ids: &mut dyn Iterator<Item = _> = &mut ids;
     let mut sorted: Vec<_> = ids.enumerate().filter_map(|(index, id)| Some((id?, index))).collect();
-    sorted.sort_unstable();
+    sort_by_number(&mut sorted, |(id, _)| *id);
     match sorted.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         Some(&[(id, first), (_, second)]) => Err(Error::new(
             ErrorCode::Duplicate,

@@ -1,6 +1,6 @@
 //! The exported functions: decode, call the core, encode.
 
-use crate::typed::{Twin, decisions_to_wit, error_to_wit, events_from_wit, snapshot_from_wit};
+use crate::typed::{Twin, error_to_wit, events_from_wit, snapshot_from_wit};
 use crate::wit;
 use lakepress_core::{Error, Explainer, Policy, Scheduler, Snapshot, decide_with, json};
 use lakepress_documents::{self as documents, InForce};
@@ -25,7 +25,7 @@ impl<P: Policy + Default + 'static> wit::Guest for Exports<P> {
 
     fn decide(snapshot: wit::Snapshot) -> Answer<wit::Decisions> {
         let snapshot = Snapshot::new(snapshot_from_wit(&snapshot)?)?;
-        Ok(decisions_to_wit(&decide_with(&snapshot, &P::default())))
+        Ok(decide_with(&snapshot, &P::default()).to_wit())
     }
 
     fn decide_json(snapshot: String) -> Answer<String> {
@@ -71,7 +71,7 @@ impl<P: Policy + Default + 'static> wit::GuestScheduler for Resource<P> {
     }
 
     fn poll(&self, now_ms: u64) -> wit::Decisions {
-        decisions_to_wit(&self.0.borrow_mut().poll(now_ms))
+        self.0.borrow_mut().poll(now_ms).to_wit()
     }
 
     fn poll_json(&self, now_ms: u64) -> String {

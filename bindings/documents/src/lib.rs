@@ -44,7 +44,7 @@ pub fn presets() -> Vec<String> {
 
 /// Reads and validates a preset and its overrides.
 pub fn settings(settings: &str) -> Result<Settings, Error> {
-    Settings::new(&json::object(settings)?)
+    Settings::new(&json::read(settings)?)
 }
 
 /// Written as a settings document with the preset and the value of every setting.
@@ -60,7 +60,7 @@ impl Serialize for InForce<'_> {
 
 /// Applies a list of events, or after an error none of them.
 pub fn apply<P: Policy>(scheduler: &mut Scheduler<P>, events: &str) -> Result<(), Error> {
-    scheduler.apply_all(&json::value::<Vec<Event>>(events)?)
+    scheduler.apply_all(&json::read::<Vec<Event>>(events)?)
 }
 
 /// What a poll would decide with `changes` on top of the scheduler's settings.
@@ -69,5 +69,5 @@ pub fn what_if<P: Policy>(
     changes: &str,
     now_ms: u64,
 ) -> Result<Decisions, Error> {
-    Ok(scheduler.what_if(&scheduler.settings().changed(&json::object(changes)?)?, now_ms))
+    Ok(scheduler.what_if(&scheduler.settings().changed(&json::read(changes)?)?, now_ms))
 }

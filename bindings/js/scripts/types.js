@@ -19,18 +19,15 @@ const isId = (schema) => String(schema.type) === "integer,string";
 const isSetting = (name) => name === "Settings" || name === "Format";
 
 function writtenName(name) {
-  if (name === "Record") return "FinishedJob"; // TypeScript has a `Record` already.
   if (isId(written[name])) return "Id";
   const differs = name in read && !isSetting(name) && written[name].type === "object";
   return differs ? `Full${name}` : name;
 }
 
-const readName = (name) => (name === "Record" ? "FinishedJobInput" : name);
-
 const definitions = {};
 for (const [schemas, rename] of [
   [written, writtenName],
-  [read, readName],
+  [read, (name) => name],
 ]) {
   for (const [name, schema] of Object.entries(schemas)) {
     definitions[rename(name)] = rewrite(schema, (part) => {

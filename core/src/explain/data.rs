@@ -1,6 +1,6 @@
 //! The answer to "why is this partition not compacted?".
 
-use crate::{JobState, NodeId, PartitionId, Reason, Record, Scores, Slots, TxnId};
+use crate::{FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TxnId};
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -55,7 +55,7 @@ answers! {
         /// Its job, if one runs on after this cycle.
         pub job: Option<JobProgress>,
         /// Its latest finished job that is remembered, perhaps ended by this cycle.
-        pub last_job: Option<Record>,
+        pub last_job: Option<FinishedJob>,
     }
 
     /// A partition's place among those that are due.

@@ -6,17 +6,16 @@ mod words;
 pub use data::{Explanation, Holder, JobProgress, QueuePlace, Status};
 pub use words::Span;
 
+use crate::collections::{IdMap, IdSet, sort_by_number, sorted_by_number};
 use crate::index::Scan;
 use crate::policy::BuiltIn;
 use crate::rules::admit::{Claim, Hold};
 use crate::rules::start::Obstacle;
 use crate::rules::{self, Context, Cycle, gate, patience, select, start};
 use crate::store::Row;
-use crate::{Decisions, Job, JobState, PartitionId, Policy, Reason, Record, Snapshot, TaskState};
-use alloc::collections::{BTreeMap, BTreeSet};
+use crate::{Decisions, FinishedJob, Job, JobState, PartitionId, Policy, Reason, Snapshot, TxnId};
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
 const HOLDERS_SHOWN: usize = 5;
 
@@ -25,9 +24,10 @@ const HOLDERS_SHOWN: usize = 5;
 pub struct Explainer<'a, P = BuiltIn> {
     context: Context<'a, P>,
     cycle: Cycle,
-    queue: BTreeMap<PartitionId, QueuePlace>,
+    queue: IdMap<PartitionId, QueuePlace>,
     holders: Vec<Holder>,
-    last_jobs: BTreeMap<PartitionId, Record>,
+    last_jobs: IdMap<PartitionId, FinishedJob>,
+    first_leftover: Option<TxnId>,
 }
 
 /// A status, its reason, and the time that it lasts until.
@@ -48,7 +48,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
 
     pub(crate) fn of(context: Context<'a, P>) -> Self {
         let cycle = rules::cycle(&context, &Scan);
-        let mut last_jobs = BTreeMap::<_, Record>::new();
+        let mut last_jobs = IdMap::<_, FinishedJob>::default();
         for record in context.store.history.iter().chain(&cycle.decisions.finished) {
             if last_jobs
                 .get(&record.partition)
@@ -61,6 +61,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
             queue: queue_places(&context, &cycle),
             holders: holders(&context, &cycle),
             last_jobs,
+            first_leftover: context.store.leftovers.in_order().first().map(|leftover| leftover.txn),
             context,
             cycle,
         }
@@ -94,9 +95,8 @@ impl<'a, P: Policy> Explainer<'a, P> {
     fn explain(&self, row: &Row) -> Explanation {
         let store = self.context.store;
         let (status, reason, until_ms) = self.standing(row);
-        let any_leftover = || store.leftovers.iter().next().map(|leftover| leftover.txn);
         let leftover = (reason == Reason::RESTART_GATE)
-            .then(|| gate::holder(&self.context, row).or_else(any_leftover));
+            .then(|| gate::holder(&self.context, row).or(self.first_leftover));
         let shown = if status == Status::WaitingForSlots { HOLDERS_SHOWN } else { 0 };
         let mut explanation = Explanation {
             partition: row.id,
@@ -220,15 +220,15 @@ impl<'a, P: Policy> Explainer<'a, P> {
     }
 }
 
-fn queue_places<P: Policy>(
-    context: &Context<P>,
-    cycle: &Cycle,
-) -> BTreeMap<PartitionId, QueuePlace> {
+fn queue_places<P: Policy>(context: &Context<P>, cycle: &Cycle) -> IdMap<PartitionId, QueuePlace> {
     let places = start::queue(context, &Scan, cycle).ready;
     let rows = places.filter_map(|place| context.store.rows.get(place.partition()));
     let mut rows: Vec<_> = rows.filter(|row| !start::was_swept(context, cycle, row)).collect();
-    rows.sort_by_key(|row| cycle.out_of_order != Some(row.id));
-    let tried: BTreeSet<_> = cycle.tried.iter().collect();
+    if let Some(at) = rows.iter().position(|row| cycle.out_of_order == Some(row.id)) {
+        let first = rows.remove(at);
+        rows.insert(0, first);
+    }
+    let tried: IdSet<_> = cycle.tried.iter().copied().collect();
     let slots = cycle.decisions.slots;
     let mut used = slots.used;
     let place = |(index, row): (usize, &&Row)| {
@@ -253,19 +253,19 @@ fn holders<P>(context: &Context<P>, cycle: &Cycle) -> Vec<Holder> {
         let slots = start.tasks.iter().map(|task| task.tablets.len() as u64).sum();
         holder(start.partition, None, slots, start.started_ms)
     });
-    let mut holders: Vec<_> = running.chain(starting).filter(|holder| holder.slots > 0).collect();
-    holders.sort_by_key(|holder| (Reverse(holder.slots), holder.partition));
+    let holders = running.chain(starting).filter(|holder| holder.slots > 0);
+    let mut holders = sorted_by_number(holders, |holder| holder.partition.0);
+    sort_by_number(&mut holders, |holder| u64::MAX - holder.slots);
     holders
 }
 
 fn progress(job: &Job) -> JobProgress {
-    let pending = job.tasks.iter().filter(|task| task.state == TaskState::Pending);
     JobProgress {
         txn: job.txn,
         state: job.state,
         started_ms: job.started_ms,
         committed_ms: job.committed_ms,
         slots: job.slots(),
-        pending_nodes: pending.map(|task| task.node).collect(),
+        pending_nodes: job.pending_tasks().map(|task| task.node).collect(),
     }
 }

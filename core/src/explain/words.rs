@@ -171,10 +171,12 @@ fn unblock(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<Strin
                 "Running jobs freeing {}, or lake_compaction_max_tasks at {} or more.{}",
                 count(short, "slot"),
                 it.slots.limit + short,
-                if settings.node_slots > 0 { " Its nodes need room too." } else { "" }
+                if settings.node_busy_tablets > 0 { " Its nodes need room too." } else { "" }
             ));
         }
-        "nodes_busy" | "queue_held" => "Nodes answering their tasks, or a higher node_slots.",
+        "nodes_busy" | "queue_held" => {
+            "Nodes answering their tasks, or a higher node_busy_tablets."
+        }
         "node_full" => return Some(format!("Node {} answering its tasks.", it.node?)),
         "node_dead" => {
             return Some(format!("Node {} coming back, or its tablets moving.", it.node?));

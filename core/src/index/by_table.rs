@@ -4,7 +4,6 @@ use crate::store::Row;
 use crate::{PartitionId, TableId};
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
-use core::ops::Bound::{Excluded, Unbounded};
 
 type Key = (TableId, u64, PartitionId);
 
@@ -25,18 +24,11 @@ impl ByTable {
     }
 
     pub fn longest_waiting(&self, after: TableId, tables: usize) -> Vec<PartitionId> {
-        let first_after = |table| {
-            let end = (table, u64::MAX, PartitionId(u64::MAX));
-            self.0.range((Excluded(end), Unbounded)).next().or(self.0.first())
-        };
+        // No time reaches `u64::MAX`, so this skips the whole table.
+        let first_after =
+            |table| self.0.range((table, u64::MAX, PartitionId(0))..).next().or(self.0.first());
         let first = first_after(after);
         let next = |(table, ..): &&Key| first_after(*table).filter(|next| Some(*next) != first);
         core::iter::successors(first, next).take(tables).map(|(.., id)| *id).collect()
-    }
-}
-
-impl<'a> FromIterator<&'a Row> for ByTable {
-    fn from_iter<I: IntoIterator<Item = &'a Row>>(rows: I) -> Self {
-        Self(rows.into_iter().map(key).collect())
     }
 }

@@ -4,6 +4,7 @@
 //! changes, and the next poll puts it back.
 
 use super::{ByTable, Index, Queue};
+use crate::collections::sort_by_number;
 use crate::rules::select::{self, Place};
 use crate::rules::{Context, Cycle};
 use crate::settings::GateScope;
@@ -14,6 +15,8 @@ use alloc::vec::Vec;
 
 /// Changes that are always queued, however few partitions there are.
 const LIFTED_ALLOWANCE: usize = 1024;
+/// Beyond that, once more than one partition in this many has changed, building anew is cheaper.
+const REBUILD_RATIO: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Warm {
@@ -27,7 +30,9 @@ pub struct Warm {
     waiting: BTreeSet<(u64, PartitionId)>,
     lifted: Vec<PartitionId>,
     /// Jobs with news since the last cycle that passed the gate.
-    changed_jobs: BTreeSet<PartitionId>,
+    changed_jobs: Vec<PartitionId>,
+    /// Whether any job may have news.
+    all_jobs_changed: bool,
     clock_ms: u64,
     rank_ms: u64,
     /// No partition in `ready` fell due after this.
@@ -46,33 +51,21 @@ impl Warm {
             }
             _ => false,
         };
-        // Without the second test, events would pile up in a scheduler that is never polled.
-        if moves_any || self.lifted.len() > context.store.rows.len().max(LIFTED_ALLOWANCE) {
+        if moves_any {
             *self = Self::default();
-        } else if let Event::Partition { partition, .. }
-        | Event::TabletMoved { partition, .. }
-        | Event::Loaded { partition, .. }
-        | Event::Manual { partition }
-        | Event::Published { partition, .. } = event
-        {
-            self.lift(context, *partition);
+        } else if let Some(partition) = event.changed_partition() {
+            self.lift(context, partition);
         }
-        match event {
-            _ if !context.values().abort_dropped_jobs => {}
-            Event::PartitionDropped { partition }
-                if context.store.jobs.get(*partition).is_some() =>
-            {
-                self.job_changed(*partition);
-            }
-            Event::TableDropped { .. } | Event::DbDropped { .. } => {
-                self.changed_jobs.extend(context.store.jobs.iter().map(|job| job.partition));
-            }
-            _ => {}
+        if let Event::PartitionDropped { .. }
+        | Event::TableDropped { .. }
+        | Event::DbDropped { .. } = event
+        {
+            self.all_jobs_changed |= context.values().abort_dropped_jobs;
         }
     }
 
     pub fn job_changed(&mut self, partition: PartitionId) {
-        self.changed_jobs.insert(partition);
+        self.changed_jobs.push(partition);
     }
 
     /// Call before the store's clock moves, and so before it forgets what was tried.
@@ -84,35 +77,35 @@ impl Warm {
 
     /// Brings the index up to date with the store and its clock.
     pub fn settle<P: Policy>(&mut self, context: &Context<P>) {
-        let store = context.store;
-        // A clock that steps back far enough makes ready partitions wait again.
-        if !self.built || context.now_ms < self.latest_due_ms {
-            return self.build(context);
-        }
         self.clock_ms = context.now_ms;
+        while let Some(&(due_ms, partition)) = self.waiting.first()
+            && due_ms <= context.now_ms
+            && !self.is_swamped(context.store)
+        {
+            self.waiting.remove(&(due_ms, partition));
+            self.lifted.push(partition);
+        }
         let rank_ms = select::rank_ms(context);
         if rank_ms != self.rank_ms {
             self.rank_ms = rank_ms;
             self.by_table.iter_mut().for_each(|by_table| *by_table = ByTable::default());
             self.lifted.extend(core::mem::take(&mut self.ready).iter().map(Place::partition));
         }
-        while let Some(&(due_ms, partition)) = self.waiting.first()
-            && due_ms <= context.now_ms
-        {
-            self.waiting.pop_first();
-            self.lifted.push(partition);
+        // A clock that steps back far enough makes ready partitions wait again.
+        if !self.built || self.is_swamped(context.store) || context.now_ms < self.latest_due_ms {
+            self.build(context);
         }
         while let Some(partition) = self.lifted.pop() {
-            let Some(row) = store.rows.get(partition) else { continue };
-            match self.entry_of_idle(context, row) {
-                Some(Entry::Ready(place)) => {
-                    self.by_table.iter_mut().for_each(|by_table| by_table.insert(row));
-                    self.ready.insert(place)
-                }
-                Some(Entry::Waiting(due_ms)) => self.waiting.insert((due_ms, partition)),
-                None => continue,
-            };
+            let Some(row) = context.store.rows.get(partition) else { continue };
+            if let Some(place) = self.file(context, row) {
+                self.ready.insert(place);
+            }
         }
+        if core::mem::take(&mut self.all_jobs_changed) {
+            self.changed_jobs = context.store.jobs.iter().map(|job| job.partition).collect();
+        }
+        sort_by_number(&mut self.changed_jobs, |partition| partition.0);
+        self.changed_jobs.dedup();
     }
 
     /// Call before the store enacts the cycle.
@@ -129,26 +122,39 @@ impl Warm {
     fn build<P: Policy>(&mut self, context: &Context<P>) {
         *self = Self {
             built: true,
-            changed_jobs: context.store.jobs.iter().map(|job| job.partition).collect(),
+            by_table: (context.values().table_turn_ms > 0).then(ByTable::default),
+            all_jobs_changed: true,
             clock_ms: context.now_ms,
             rank_ms: select::rank_ms(context),
             ..Self::default()
         };
-        // Collecting builds each tree in one pass, with full nodes.
-        let (mut ready, mut waiting) = (Vec::new(), Vec::new());
-        for row in context.store.rows.iter() {
-            match self.entry_of_idle(context, row) {
-                Some(Entry::Ready(place)) => ready.push(place),
-                Some(Entry::Waiting(due_ms)) => waiting.push((due_ms, row.id)),
-                None => {}
+        // Collecting builds the largest tree in one pass, with full nodes.
+        self.ready = context.store.rows.iter().filter_map(|row| self.file(context, row)).collect();
+    }
+
+    /// Enters the row everywhere but in `ready`, for which it gives the place.
+    fn file<P: Policy>(&mut self, context: &Context<P>, row: &Row) -> Option<Place> {
+        match self.entry_of_idle(context, row)? {
+            Entry::Ready(place) => {
+                self.by_table.iter_mut().for_each(|by_table| by_table.insert(row));
+                Some(place)
+            }
+            Entry::Waiting(due_ms) => {
+                self.waiting.insert((due_ms, row.id));
+                None
             }
         }
-        let rows = ready.iter().filter_map(|place| context.store.rows.get(place.partition()));
-        self.by_table = (context.values().table_turn_ms > 0).then(|| rows.collect());
-        (self.ready, self.waiting) = (ready.into_iter().collect(), waiting.into_iter().collect());
+    }
+
+    /// This also keeps events from piling up in a scheduler that is never polled.
+    fn is_swamped(&self, store: &Store) -> bool {
+        self.lifted.len() > LIFTED_ALLOWANCE + store.rows.len() / REBUILD_RATIO
     }
 
     fn lift<P: Policy>(&mut self, context: &Context<P>, partition: PartitionId) {
+        if self.is_swamped(context.store) {
+            *self = Self::default();
+        }
         if !self.built {
             return;
         }

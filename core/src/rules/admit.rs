@@ -55,7 +55,7 @@ pub fn beside_limit<'a, P>(context: &Context<'a, P>, cycle: &Cycle) -> Option<&'
     if !context.values().oversized_beside_limit || limit == 0 {
         return None;
     }
-    let oversized = context.store.jobs.wider_than(limit);
+    let oversized = context.jobs_of(context.waits.wider_than(limit));
     oversized.filter(|job| cycle.freed(job.partition).is_none()).max_by_key(|job| job.slots())
 }
 
@@ -74,7 +74,7 @@ pub enum Claim {
     Backfill,
 }
 
-/// The load of each registered node, as a cycle goes on. It has no nodes without `node_slots`.
+/// The load of each registered node, as a cycle goes on. It is empty without `node_busy_tablets`.
 #[derive(Clone, Debug, Default)]
 pub struct Room {
     slots: u64,
@@ -93,20 +93,18 @@ struct Load {
 
 impl Room {
     pub fn after_endings<P>(context: &Context<P>, cycle: &Cycle) -> Self {
-        let store = context.store;
-        let mut room = Self { slots: context.values().node_slots.into(), nodes: Vec::new() };
+        let mut room = Self { slots: context.values().node_busy_tablets.into(), nodes: Vec::new() };
         if room.slots == 0 {
             return room;
         }
         let beside = beside_limit(context, cycle).map(|job| job.partition);
         let counts = |job| Some(job) != beside && cycle.freed(job).is_none();
         let load = |node: Node| {
-            let tasks = store.jobs.backlog(node.id).into_iter().flatten();
-            let tasks = tasks.filter(|((_, job), _)| counts(*job));
-            let taken = tasks.map(|(_, tablets)| room.weight(*tablets)).sum();
+            let tasks = context.waits.backlog(node.id).filter(|(job, _)| counts(*job));
+            let taken = tasks.map(|(_, tablets)| room.weight(tablets)).sum();
             Load { node: node.id, alive: node.alive, taken, awaited_by: 0.0 }
         };
-        room.nodes = store.nodes.iter().map(load).collect();
+        room.nodes = context.store.nodes.in_order().into_iter().map(load).collect();
         room
     }
 

@@ -1,11 +1,12 @@
 //! What becomes of running jobs.
 
 use super::{Context, Cycle, patience};
+use crate::collections::sort_by_number;
 use crate::index::Index;
 use crate::settings::Values;
 use crate::store::Row;
 use crate::{
-    Abort, Cancel, Commit, Job, JobState, JobTask, NodeId, Reason, Record, Skip, TableState,
+    Abort, Cancel, Commit, FinishedJob, Job, JobState, JobTask, NodeId, Reason, Skip, TableState,
     TaskState, TxnId,
 };
 use alloc::format;
@@ -27,8 +28,8 @@ pub fn run<P>(context: &Context<P>, index: &impl Index, cycle: &mut Cycle) {
     }
     let mut jobs: Vec<&Job> = index.jobs(context.store).collect();
     if !timed_out.is_empty() {
-        jobs.extend(timed_out.iter().filter_map(|partition| context.store.jobs.get(*partition)));
-        jobs.sort_unstable_by_key(|job| job.partition);
+        jobs.extend(context.jobs_of(timed_out.into_iter()));
+        sort_by_number(&mut jobs, |job| job.partition.0);
         jobs.dedup_by_key(|job| job.partition);
     }
     for job in jobs {
@@ -86,7 +87,7 @@ fn verdict<P>(context: &Context<P>, job: &Job, row: &Row) -> Verdict {
             Verdict::Commit { .. }
                 if context.store.tables.get(row.table).state == TableState::DbDropped =>
             {
-                Verdict::Abort(Reason::DATABASE_DROPPED)
+                Verdict::Abort(Reason::DB_DROPPED)
             }
             verdict => verdict,
         },
@@ -111,8 +112,7 @@ fn verdict_of_tasks(job: &Job, settings: &Values) -> Verdict {
 fn abort(job: &Job, txn: TxnId, settings: &Values, reason: Reason) -> Abort {
     let tasks_failed = reason == Reason::TASK_FAILED;
     let list_tablets = settings.abort_lists_tablets && reason != Reason::SEND_FAILED;
-    let pending = job.tasks.iter().filter(|task| task.state == TaskState::Pending);
-    let mut pending = pending.map(|task| task.node);
+    let mut pending = job.pending_tasks().map(|task| task.node);
     let (error, cancel_nodes) = if tasks_failed {
         (task_error(job), nodes_to_cancel(job, settings))
     } else if reason == Reason::JOB_TIMED_OUT {
@@ -164,7 +164,7 @@ fn end<P>(
         if idled { Reason::NO_PROGRESS } else { reason.clone() },
     );
     cycle.decisions.slots.used -= job.slots();
-    cycle.decisions.finished.push(Record {
+    cycle.decisions.finished.push(FinishedJob {
         partition: row.id,
         name: context.store.name(row.id).map(String::from),
         txn: job.txn.unwrap_or_default(),

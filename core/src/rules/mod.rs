@@ -11,12 +11,13 @@ pub mod statistics;
 mod sweep;
 mod turn;
 
+use crate::collections::sort_by_number;
 use crate::index::Index;
 use crate::limits::later;
 use crate::policy::Candidate;
 use crate::settings::Values;
-use crate::store::{Row, Stats, Store};
-use crate::{Decisions, Delay, PartitionId, Policy, Reason, Settings, Slots, TableId};
+use crate::store::{Row, Stats, Store, Waits};
+use crate::{Decisions, Delay, Job, PartitionId, Policy, Reason, Settings, Slots, TableId};
 use alloc::vec::Vec;
 
 /// One cycle: sweep, gate, finish jobs, start jobs.
@@ -34,26 +35,34 @@ pub fn cycle<P: Policy>(context: &Context<P>, index: &impl Index) -> Cycle {
     }
     alerts::run(context, &mut cycle);
     // The queue is walked by rank; stable sorts keep a partition's later delay last.
-    cycle.decisions.delays.sort_by_key(|delay| delay.partition);
-    cycle.decisions.skips.sort_by_key(|skip| skip.partition);
-    cycle.decisions.pins.sort_unstable_by_key(|pin| pin.partition);
-    cycle.decisions.forgets.sort_unstable();
+    sort_by_number(&mut cycle.decisions.delays, |delay| delay.partition.0);
+    sort_by_number(&mut cycle.decisions.skips, |skip| skip.partition.0);
+    sort_by_number(&mut cycle.decisions.pins, |pin| pin.partition.0);
+    sort_by_number(&mut cycle.decisions.forgets, |partition| partition.0);
     cycle
 }
 
 /// What a cycle reads.
 pub struct Context<'a, P> {
     pub store: &'a Store,
-    /// The store's own, except when asking what other settings would decide.
+    /// These two are the store's own, except when asking what other settings would decide.
     pub settings: &'a Settings,
+    pub waits: &'a Waits,
     pub policy: &'a P,
     pub now_ms: u64,
 }
 
 impl<'a, P> Context<'a, P> {
     pub fn new(store: &'a Store, policy: &'a P, now_ms: u64) -> Self {
-        let settings = &store.settings;
-        Self { store, settings, policy, now_ms }
+        Self { store, settings: &store.settings, waits: &store.jobs.waits, policy, now_ms }
+    }
+
+    pub fn jobs_of(
+        &self,
+        partitions: impl Iterator<Item = PartitionId>,
+    ) -> impl Iterator<Item = &'a Job> {
+        let jobs = &self.store.jobs;
+        partitions.filter_map(|partition| jobs.get(partition))
     }
 
     pub fn values(&self) -> &'a Values {

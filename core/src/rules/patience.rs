@@ -16,7 +16,7 @@ fn doubled(base_ms: u64, times: u8) -> u64 {
 
 /// When the job is given up, if it ever is.
 pub fn timeout_ms(settings: &Values, job: &Job, stats: &Stats) -> Option<u64> {
-    let allowed_ms = doubled(settings.job_timeout_ms, stats.timeouts);
+    let allowed_ms = doubled(settings.job_timeout_ms, stats.timeout_doublings);
     (allowed_ms > 0 && job.awaits_nodes()).then(|| later(job.started_ms, allowed_ms))
 }
 
@@ -25,7 +25,10 @@ pub fn timeout_ms(settings: &Values, job: &Job, stats: &Stats) -> Option<u64> {
 pub fn timed_out<P>(context: &Context<P>) -> (Vec<PartitionId>, Option<u64>) {
     let (store, settings) = (context.store, context.values());
     let (mut overdue, mut next_ms) = (Vec::new(), None);
-    for job in store.jobs.unanswered().take_while(|_| settings.job_timeout_ms > 0) {
+    if settings.job_timeout_ms == 0 {
+        return (overdue, next_ms);
+    }
+    for job in context.jobs_of(context.waits.unanswered()) {
         let earliest_ms = later(job.started_ms, settings.job_timeout_ms);
         if earliest_ms > context.now_ms {
             return (overdue, next_ms.into_iter().chain([earliest_ms]).min());
@@ -44,7 +47,8 @@ pub fn timed_out<P>(context: &Context<P>) -> (Vec<PartitionId>, Option<u64>) {
 /// Counts a failure, and gives the delay after it.
 pub fn after_failure(settings: &Values, stats: &mut Stats, reason: &Reason) -> u64 {
     stats.failures = stats.failures.saturating_add(1);
-    stats.timeouts = stats.timeouts.saturating_add((*reason == Reason::JOB_TIMED_OUT).into());
+    stats.timeout_doublings =
+        stats.timeout_doublings.saturating_add((*reason == Reason::JOB_TIMED_OUT).into());
     let grown_ms = doubled(settings.failure_delay_ms, (stats.failures - 1).saturating_mul(2));
     grown_ms.min(settings.failure_delay_max_ms).max(settings.failure_delay_ms)
 }
@@ -57,9 +61,10 @@ pub fn backs_off(settings: &Values, stats: &Stats) -> bool {
 pub fn after_success(settings: &Values, stats: &mut Stats, took_ms: u64) -> u64 {
     stats.failures = 0;
     // A partition whose jobs are long keeps its longer timeout.
-    while stats.timeouts > 0 && doubled(settings.job_timeout_ms, stats.timeouts - 1) / 2 >= took_ms
+    while stats.timeout_doublings > 0
+        && doubled(settings.job_timeout_ms, stats.timeout_doublings - 1) / 2 >= took_ms
     {
-        stats.timeouts -= 1;
+        stats.timeout_doublings -= 1;
     }
     let factor = stats.punish_factor.min(settings.punish_factor_max);
     let usual_ms = settings.success_delay_ms.saturating_mul(factor.into());

@@ -27,7 +27,7 @@ impl Place {
 #[inline]
 pub fn due_ms<P: Policy>(context: &Context<P>, candidate: &Candidate) -> Result<u64, Reason> {
     let (row, stats, settings) = (candidate.row, candidate.stats, context.values());
-    if settings.disable_ids.contains(&row.id.0) || settings.disable_ids.contains(&row.table.0) {
+    if [row.id.0, row.table.0].iter().any(|id| settings.disable_ids.binary_search(id).is_ok()) {
         return Err(Reason::DISABLED);
     }
     let due_ms = if !stats.tracked {

@@ -3,14 +3,16 @@
 use super::admit::{self, Claim, Hold, Room};
 use super::select::{self, Place};
 use super::{Context, Cycle, turn};
+use crate::collections::sorted_by_number;
 use crate::index::{Index, Queue};
 use crate::policy::Candidate;
 use crate::settings::{ScoreOrder, Sorter};
 use crate::store::Row;
-use crate::{NodeId, Pin, Policy, Reason, Skip, Start, TableState, TabletId, Task};
-use alloc::collections::{BTreeMap, BinaryHeap};
-use alloc::format;
+use crate::{Pin, Policy, Reason, Skip, Start, TableState, Task};
+use alloc::collections::BinaryHeap;
+use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt::Write;
 
 /// The most partitions that one walk passes over while every thread seems busy.
 const USUALLY_PASSED: usize = 64;
@@ -18,6 +20,7 @@ const USUALLY_PASSED: usize = 64;
 const MAX_PASSED: usize = 512;
 /// How long the walk's tail is put off for when it hides those that could use an idle node.
 const STEP_ASIDE_MS: u64 = 30_000;
+const USUAL_LABEL_BYTES: usize = 56;
 
 /// Why a partition cannot start, by what follows from it.
 pub enum Obstacle {
@@ -191,13 +194,15 @@ pub fn obstacle<P>(context: &Context<P>, row: &Row) -> Option<Obstacle> {
 fn start<P>(context: &Context<P>, cycle: &Cycle, candidate: &Candidate) -> Start {
     let (row, settings, now_ms) = (candidate.row, context.values(), context.now_ms);
     let db = context.store.tables.get(row.table).db;
+    let mut label = String::with_capacity(USUAL_LABEL_BYTES);
+    let _ = write!(label, "COMPACTION_{db}-{}-{}-{now_ms}", row.table, row.id);
     Start {
         partition: row.id,
         table: row.table,
         db,
         started_ms: now_ms,
         reason: reason(context, cycle, candidate),
-        label: format!("COMPACTION_{db}-{}-{}-{now_ms}", row.table, row.id),
+        label,
         txn_timeout_s: settings.txn_timeout_s,
         version: candidate.version(),
         task_timeout_ms: settings.task_timeout_ms,
@@ -223,11 +228,8 @@ pub fn reason<P>(context: &Context<P>, cycle: &Cycle, candidate: &Candidate) -> 
 }
 
 fn tasks_by_node(row: &Row) -> Vec<Task> {
-    let mut by_node = BTreeMap::<NodeId, Vec<TabletId>>::new();
-    for tablet in &row.tablets {
-        if let Some(node) = tablet.node {
-            by_node.entry(node).or_default().push(tablet.id);
-        }
-    }
-    by_node.into_iter().map(|(node, tablets)| Task::new(node, tablets)).collect()
+    let placed = row.tablets.iter().filter_map(|tablet| Some((tablet.node?, tablet.id)));
+    let placed = sorted_by_number(placed, |(node, _)| node.0);
+    let on_one_node = placed.chunk_by(|a, b| a.0 == b.0);
+    on_one_node.map(|same| Task::new(same[0].0, same.iter().map(|(_, id)| *id).collect())).collect()
 }

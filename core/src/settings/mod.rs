@@ -14,9 +14,9 @@ pub(crate) use table::{GateScope, ScoreOrder, Selector, Sorter, Values};
 
 use crate::limits::cut;
 use crate::{Error, ErrorCode, Format};
-use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 use core::fmt;
 use table::{ALIASES, DEFINITIONS, Definition};
 
@@ -39,7 +39,8 @@ const QUOTED_BYTES: usize = 80;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     preset: Preset,
-    overrides: BTreeMap<&'static str, Value>,
+    /// In order of name.
+    overrides: Vec<(&'static str, Value)>,
     pub(crate) values: Values,
 }
 
@@ -70,12 +71,13 @@ impl Settings {
     /// These settings with `changes` on top. A new preset keeps the overrides.
     pub fn changed(&self, changes: &SettingsData) -> Result<Self, Error> {
         let mut changed = self.clone();
-        let mut seen = BTreeSet::new();
+        let mut seen = Vec::new();
         for (key, value) in changes.iter() {
             let key = changed.put(key, value)?;
-            if !seen.insert(key) {
+            if seen.contains(&key) {
                 return Err(Error::new(ErrorCode::Duplicate, key, "this setting is given twice"));
             }
+            seen.push(key);
         }
         Ok(changed)
     }
@@ -124,7 +126,7 @@ impl Settings {
             value: (setting.get)(&self.values),
             kind: setting.kind,
             meaning: setting.meaning,
-            overridden: self.overrides.contains_key(setting.key),
+            overridden: self.place_of(setting.key).is_ok(),
             in_starrocks: self.preset.models(setting.upstream),
         }
     }
@@ -134,9 +136,8 @@ impl Settings {
         let invalid = |key, message| Error::new(ErrorCode::InvalidValue, key, message);
         if key.trim().eq_ignore_ascii_case(FORMAT_KEY) {
             let text = value.to_string();
-            let version = text.parse::<u32>().map_err(|_| mismatch(&text, "a format version"));
-            version.and_then(Format::try_from).map_err(|message| invalid(FORMAT_KEY, message))?;
-            return Ok(FORMAT_KEY);
+            let refusal = |_| invalid(FORMAT_KEY, mismatch(&text, "a format version"));
+            return Format::check(text.parse().map_err(refusal)?).map(|_| FORMAT_KEY);
         }
         if key.trim().eq_ignore_ascii_case(PRESET_KEY) {
             let preset = value.to_string().parse::<Preset>();
@@ -147,16 +148,24 @@ impl Settings {
         let exact = setting.kind.accept(value);
         let exact = exact.filter(|exact| (setting.set)(&mut self.values, exact).is_some());
         let refusal = || invalid(setting.key, mismatch(&value.to_string(), setting.kind));
-        self.overrides.insert(setting.key, exact.ok_or_else(refusal)?);
+        let exact = exact.ok_or_else(refusal)?;
+        match self.place_of(setting.key) {
+            Ok(at) => self.overrides[at].1 = exact,
+            Err(at) => self.overrides.insert(at, (setting.key, exact)),
+        }
         Ok(setting.key)
+    }
+
+    fn place_of(&self, key: &str) -> Result<usize, usize> {
+        self.overrides.binary_search_by_key(&key, |(key, _)| key)
     }
 
     fn rebase(&mut self, preset: Preset) {
         self.preset = preset;
         self.values = preset.values();
         for setting in DEFINITIONS {
-            if let Some(value) = self.overrides.get(setting.key) {
-                (setting.set)(&mut self.values, value);
+            if let Ok(at) = self.place_of(setting.key) {
+                (setting.set)(&mut self.values, &self.overrides[at].1);
             }
         }
     }
@@ -184,7 +193,7 @@ fn mismatch(value: &str, expected: impl fmt::Display) -> String {
 
 impl From<Preset> for Settings {
     fn from(preset: Preset) -> Self {
-        Self { preset, overrides: BTreeMap::new(), values: preset.values() }
+        Self { preset, overrides: Vec::new(), values: preset.values() }
     }
 }
 

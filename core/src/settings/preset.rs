@@ -2,7 +2,7 @@
 
 use super::table::{GateScope, ScoreOrder, Selector, Sorter, Upstream, Values};
 use crate::{Error, ErrorCode};
-use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
 
@@ -62,7 +62,7 @@ impl Preset {
                 failure_delay_ms: 2_000,
                 txn_timeout_s: 86_400,
                 allow_partial_success: false,
-                disable_ids: BTreeSet::new(),
+                disable_ids: Vec::new(),
                 ingest_slowdown: false,
                 slowdown_threshold: 100.0,
                 slowdown_ratio: 0.1,
@@ -88,7 +88,7 @@ impl Preset {
                 count_versions_from_zero: false,
                 ageing_ms: 0,
                 table_turn_ms: 0,
-                node_slots: 0,
+                node_busy_tablets: 0,
                 oversized_beside_limit: false,
                 failure_delay_max_ms: 0,
                 no_progress_delay_ms: 0,
@@ -136,7 +136,7 @@ impl Preset {
                 delay_unplaced_tablets: true,
                 ageing_ms: 1_200_000,
                 table_turn_ms: 120_000,
-                node_slots: 6,
+                node_busy_tablets: 6,
                 oversized_beside_limit: true,
                 failure_delay_max_ms: 240_000,
                 no_progress_delay_ms: 30_000,

@@ -2,7 +2,7 @@
 
 use super::value::{Field, Kind, Value};
 use crate::limits::{MAX_HISTORY, MAX_TIME_MS};
-use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
 
 macro_rules! choices {
     ($($name:ident { $($variant:ident = $word:literal),* })*) => {$(
@@ -108,7 +108,7 @@ settings! {
     /// Commit a job of which some tablets failed. It must be on both at the job's start and at its end.
     "lake_compaction_allow_partial_success" in Only35 => allow_partial_success: bool = Kind::Flag;
     /// Tables and partitions that get no new jobs. Also called `lake_compaction_disable_tables`.
-    "lake_compaction_disable_ids" in Only35 => disable_ids: BTreeSet<u64> = Kind::Ids;
+    "lake_compaction_disable_ids" in Only35 => disable_ids: Vec<u64> = Kind::Ids;
     /// Delay and refuse loads into partitions with high scores.
     "lake_enable_ingest_slowdown" in Only35 => ingest_slowdown: bool = Kind::Flag;
     /// The score above which loads are delayed.
@@ -162,7 +162,7 @@ settings! {
     /// This often, the next table starts its longest-waiting partition out of order. 0: never.
     "table_turn_ms" in Neither => table_turn_ms: u64 = FROM_ZERO;
     /// A job waits while its nodes average this many unanswered tablets, or one has twice as many or is dead. One task counts as half of them at most. Best at 1.5 times a node's compaction threads. 0: off.
-    "node_slots" in Neither => node_slots: u16 = Kind::Integer(0, u16::MAX as i64);
+    "node_busy_tablets" in Neither => node_busy_tablets: u16 = Kind::Integer(0, u16::MAX as i64);
     /// One job with more tablets than the limit runs on top of it, instead of using it up.
     "oversized_beside_limit" in Neither => oversized_beside_limit: bool = Kind::Flag;
     /// The delay after a failure grows fourfold with each failure in a row, up to this. 0: it stays the same.

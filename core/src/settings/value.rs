@@ -1,7 +1,7 @@
 //! The values that settings take, and how loose spellings become exact ones.
 
+use crate::collections::sort_by_number;
 use crate::id::exact_integer;
-use alloc::collections::BTreeSet;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
@@ -9,6 +9,7 @@ use core::fmt;
 /// The value of a setting. Text such as `"8"` or `"TRUE"` serves for any kind.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(untagged))]
+#[non_exhaustive]
 pub enum Value {
     /// On or off.
     Flag(bool),
@@ -63,11 +64,15 @@ impl Kind {
     }
 }
 
-fn parse_ids(text: &str) -> Option<BTreeSet<u64>> {
-    match text.trim_end_matches(';') {
-        "" => Some(BTreeSet::new()),
-        list => list.split(';').map(|id| id.trim().parse().ok()).collect(),
-    }
+/// In rising order, each once.
+fn parse_ids(text: &str) -> Option<Vec<u64>> {
+    let mut ids: Vec<u64> = match text.trim_end_matches(';') {
+        "" => Vec::new(),
+        list => list.split(';').map(|id| id.trim().parse().ok()).collect::<Option<_>>()?,
+    };
+    sort_by_number(&mut ids, |id| *id);
+    ids.dedup();
+    Some(ids)
 }
 
 /// A typed field of the settings. It is only ever given values that its `Kind` accepted.
@@ -102,7 +107,7 @@ scalar_fields! {
     u64 => Integer,
 }
 
-impl Field for BTreeSet<u64> {
+impl Field for Vec<u64> {
     fn from_value(value: &Value) -> Option<Self> {
         parse_ids(&value.to_string())
     }

@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(default, deny_unknown_fields, expecting = "a snapshot")
+    serde(default, deny_unknown_fields)
 )]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Snapshot"))]
 #[non_exhaustive]
@@ -22,7 +22,6 @@ pub struct SnapshotData {
     /// The version of this format.
     pub format: Format,
     /// The time of the cycle.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::id::whole"))]
     pub now_ms: u64,
     /// Whether this scheduler is the leader.
     pub leader: bool,
@@ -31,22 +30,16 @@ pub struct SnapshotData {
     /// The preset and its overrides.
     pub settings: SettingsData,
     /// The registered nodes. Default: every node that a tablet or a task names, alive.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::optional_list"))]
     pub nodes: Option<Vec<Node>>,
     /// The tables. One that is not listed is in database 0 and in its normal state.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub tables: Vec<Table>,
     /// The partitions.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub partitions: Vec<Partition>,
     /// The running jobs, at most one per partition.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub jobs: Vec<Job>,
     /// Compactions of an earlier leader that hold the restart gate.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub leftovers: Vec<Leftover>,
     /// The most recent finished jobs.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::one"))]
     pub history: History,
     /// When dropped partitions were last swept. Default: `now_ms`.
     pub last_sweep_ms: Option<u64>,
@@ -164,16 +157,15 @@ pub struct Partition {
     pub scores: Option<Scores>,
     /// Its tablets, in catalog order.
     #[cfg_attr(feature = "serde", serde(default))]
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "crate::objects::list"))]
     pub tablets: Vec<Tablet>,
     /// Its deadline: no job starts before this time.
-    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub not_before_ms: u64,
     /// The version that its last compaction made.
     #[cfg_attr(feature = "serde", serde(default))]
     pub compacted_version: Version,
     /// When that version became visible.
-    #[cfg_attr(feature = "serde", serde(default, deserialize_with = "crate::id::whole"))]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub compacted_ms: u64,
     /// The success delay is multiplied by this. It doubles when a compaction achieves nothing.
     #[cfg_attr(feature = "serde", serde(default = "defaults::one"))]
@@ -186,7 +178,7 @@ pub struct Partition {
     pub failures: u8,
     /// How many times `job_timeout_ms` is doubled for it.
     #[cfg_attr(feature = "serde", serde(default))]
-    pub timeouts: u8,
+    pub timeout_doublings: u8,
     /// An operator asked for a compaction.
     #[cfg_attr(feature = "serde", serde(default))]
     pub manual: bool,
@@ -288,7 +280,7 @@ impl Partition {
             punish_factor: defaults::one(),
             waiting_since_ms: None,
             failures: 0,
-            timeouts: 0,
+            timeout_doublings: 0,
             manual: false,
             tracked: defaults::yes(),
             dropped: false,

@@ -1,7 +1,7 @@
 //! The version of stored documents.
 
+use crate::{Error, ErrorCode};
 use alloc::format;
-use alloc::string::String;
 
 /// The format version of a snapshot, a trace or a settings document. It is written first, so a
 /// newer document is refused for its version before any of its new fields.
@@ -14,6 +14,17 @@ pub struct Format;
 impl Format {
     /// The version that this release writes.
     pub const CURRENT: u32 = 1;
+
+    pub(crate) fn check(version: u64) -> Result<Self, Error> {
+        let current = Self::CURRENT;
+        if version == u64::from(current) {
+            return Ok(Self);
+        }
+        let message = format!(
+            "format {version} is unknown to this release of lakepress, which reads format {current}"
+        );
+        Err(Error::new(ErrorCode::InvalidValue, "format", message))
+    }
 }
 
 impl From<Format> for u32 {
@@ -26,20 +37,6 @@ impl From<Format> for u32 {
 impl<'de> serde::Deserialize<'de> for Format {
     fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let version = crate::Version::deserialize(from)?.0;
-        Self::try_from(u32::try_from(version).unwrap_or(u32::MAX)).map_err(serde::de::Error::custom)
-    }
-}
-
-impl TryFrom<u32> for Format {
-    type Error = String;
-
-    fn try_from(version: u32) -> Result<Self, String> {
-        match version {
-            Self::CURRENT => Ok(Self),
-            _ => Err(format!(
-                "format {version} is unknown to this release of lakepress, which reads format {}",
-                Self::CURRENT
-            )),
-        }
+        Self::check(version).map_err(|error| serde::de::Error::custom(error.message))
     }
 }

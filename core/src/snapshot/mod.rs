@@ -58,7 +58,7 @@ impl Snapshot {
     /// The same facts under other settings.
     #[must_use]
     pub fn with_settings(mut self, settings: Settings) -> Self {
-        self.store.settings = settings;
+        self.store.configure(settings);
         self
     }
 

@@ -1,15 +1,19 @@
 //! Between the store and the snapshot document.
 
+use super::nodes::Nodes;
 use super::rows::Rows;
 use super::{Row, Stats, Store};
-use crate::{DbId, Format, Job, LastPoll, Node, Partition, Settings, SnapshotData};
-use alloc::collections::BTreeSet;
-use alloc::vec::Vec;
+use crate::collections::{sort_by_number, sorted_by_number};
+use crate::{DbId, Format, Job, LastPoll, NodeId, Partition, Settings, SnapshotData};
 
 impl Store {
     /// `data` has passed the validator.
     pub fn from_data(mut data: SnapshotData, settings: Settings) -> Self {
-        let nodes = data.nodes.take().unwrap_or_else(|| named_nodes(&data));
+        let mut nodes = Nodes::default();
+        match &data.nodes {
+            Some(listed) => listed.iter().for_each(|node| nodes.put(node.id, node.alive)),
+            None => named_nodes(&data).for_each(|node| nodes.put(node, true)),
+        }
         data.history.fill_capacities(&settings.values);
         let last_poll_ms = data.last_poll.as_ref().map(|poll| poll.at_ms);
         let last_poll = data.last_poll.unwrap_or_default();
@@ -18,7 +22,7 @@ impl Store {
             leader: data.leader,
             ready: data.ready,
             settings,
-            nodes: Default::default(),
+            nodes,
             tables: Default::default(),
             rows: Rows::with_capacity(data.partitions.len()),
             jobs: Default::default(),
@@ -33,21 +37,20 @@ impl Store {
             names: Default::default(),
             leading: last_poll.leading,
         };
-        for node in nodes {
-            store.nodes.put(node.id, node.alive);
-        }
         for table in data.tables {
             store.tables.put(table);
         }
         for partition in data.partitions {
             store.add_partition(store.tables.get(partition.table).db, partition);
         }
-        for job in data.jobs {
+        for mut job in data.jobs {
+            sort_by_number(&mut job.tasks, |task| task.node.0);
             store.add_job(job);
         }
         for leftover in data.leftovers {
             store.leftovers.insert(leftover);
         }
+        store.jobs.waits = store.jobs.waits_under(&store.settings.values);
         store
     }
 
@@ -58,18 +61,18 @@ impl Store {
             leader: self.leader,
             ready: self.ready,
             settings: self.settings.to_data(),
-            nodes: Some(self.nodes.iter().collect()),
-            tables: self.tables.iter().collect(),
+            nodes: Some(self.nodes.in_order()),
+            tables: self.tables.in_order(),
             partitions: self.rows.in_order().into_iter().map(|row| self.partition(row)).collect(),
             jobs: self.jobs.iter().cloned().collect(),
-            leftovers: self.leftovers.iter().collect(),
+            leftovers: self.leftovers.in_order(),
             history: self.history.clone(),
             last_sweep_ms: Some(self.last_sweep_ms),
             last_turn_ms: Some(self.last_turn_ms),
             last_turn_table: self.last_turn_table,
             last_poll: self.last_poll_ms.map(|at_ms| LastPoll {
                 at_ms,
-                tried: self.tried.iter().copied().collect(),
+                tried: sorted_by_number(self.tried.iter().copied(), |partition| partition.0),
                 leading: self.leading,
             }),
         }
@@ -77,8 +80,12 @@ impl Store {
 
     pub(super) fn add_partition(&mut self, db: DbId, partition: Partition) {
         self.tables.add_partition(partition.table, db);
-        self.names.extend(partition.name.map(|name| (partition.id, name)));
-        self.dropped.extend(partition.dropped.then_some(partition.id));
+        if let Some(name) = partition.name {
+            self.names.insert(partition.id, name);
+        }
+        if partition.dropped {
+            self.dropped.insert(partition.id);
+        }
         self.rows.insert(Row {
             id: partition.id,
             table: partition.table,
@@ -94,7 +101,7 @@ impl Store {
                 punish_factor: partition.punish_factor,
                 waiting_since_ms: partition.waiting_since_ms.unwrap_or(self.now_ms),
                 failures: partition.failures,
-                timeouts: partition.timeouts,
+                timeout_doublings: partition.timeout_doublings,
                 manual: partition.manual,
                 tracked: partition.tracked,
             },
@@ -122,7 +129,7 @@ impl Store {
             punish_factor: row.stats.punish_factor,
             waiting_since_ms: Some(row.stats.waiting_since_ms),
             failures: row.stats.failures,
-            timeouts: row.stats.timeouts,
+            timeout_doublings: row.stats.timeout_doublings,
             manual: row.stats.manual,
             tracked: row.stats.tracked,
             dropped: self.dropped.contains(&row.id),
@@ -130,11 +137,8 @@ impl Store {
     }
 }
 
-fn named_nodes(data: &SnapshotData) -> Vec<Node> {
+fn named_nodes(data: &SnapshotData) -> impl Iterator<Item = NodeId> {
     let tablets = data.partitions.iter().flat_map(|partition| &partition.tablets);
     let tasks = data.jobs.iter().flat_map(|job| &job.tasks);
-    let mut ids = BTreeSet::new();
-    ids.extend(tablets.filter_map(|tablet| tablet.node));
-    ids.extend(tasks.map(|task| task.node));
-    ids.into_iter().map(|id| Node::new(id, true)).collect()
+    tablets.filter_map(|tablet| tablet.node).chain(tasks.map(|task| task.node))
 }

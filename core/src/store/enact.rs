@@ -7,7 +7,8 @@ use crate::{Job, JobState, JobTask, PartitionId, Start};
 impl Store {
     pub fn move_clock(&mut self, now_ms: u64) {
         if self.last_poll_ms != Some(now_ms) {
-            self.tried.clear();
+            // Clearing would cost the most that it ever held.
+            self.tried = Default::default();
             self.history.begin_instant();
         }
         (self.now_ms, self.last_poll_ms) = (now_ms, Some(now_ms));
@@ -22,7 +23,7 @@ impl Store {
             }
         }
         for commit in &decisions.commits {
-            self.jobs.update(commit.partition, None, |job| {
+            self.jobs.update(commit.partition, None, &|job| {
                 (job.state, job.committed_ms) = (JobState::Committing, Some(decisions.now_ms));
                 Some(())
             });

@@ -19,7 +19,7 @@ impl Store {
                     self.leftovers.insert(leftover);
                 }
             }
-            Event::Configure(ref changes) => self.settings = self.settings.changed(changes).ok()?,
+            Event::Configure(ref changes) => self.configure(self.settings.changed(changes).ok()?),
             Event::Node { node, alive } => self.nodes.put(node, alive),
             Event::NodeDropped { node } => self.nodes.remove(node),
             Event::Partition { partition, table, db, ref name, version, ref tablets } => {
@@ -31,7 +31,7 @@ impl Store {
                 row.tablets = tablets.as_slice().into();
                 row.stats.version = row.stats.version.max(version);
                 drop(row);
-                self.names.extend(name.clone().map(|name| (partition, name)));
+                self.names.insert(partition, name.clone()?);
             }
             Event::TabletMoved { partition, tablet, node } => {
                 let (mut row, _) = self.live_row(partition)?;

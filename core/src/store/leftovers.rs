@@ -1,18 +1,20 @@
 //! Transactions from before a restart, found by what they hold back.
 
+use crate::collections::{IdMap, sorted_by_number};
 use crate::{Leftover, PartitionId, TableId, TxnId};
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
 
 #[derive(Clone, Debug, Default)]
 pub struct Leftovers {
-    by_txn: BTreeMap<TxnId, Leftover>,
+    by_txn: IdMap<TxnId, Leftover>,
     by_table: BTreeSet<(TableId, TxnId)>,
     by_partition: BTreeSet<(PartitionId, TxnId)>,
 }
 
 impl Leftovers {
-    pub fn iter(&self) -> impl Iterator<Item = Leftover> {
-        self.by_txn.values().copied()
+    pub fn in_order(&self) -> Vec<Leftover> {
+        sorted_by_number(self.by_txn.values().copied(), |leftover| leftover.txn.0)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -48,6 +50,5 @@ impl Leftovers {
 }
 
 fn first_of<K: Ord + Copy>(pairs: &BTreeSet<(K, TxnId)>, key: K) -> Option<TxnId> {
-    let mut of_key = pairs.range((key, TxnId(0))..=(key, TxnId(u64::MAX)));
-    of_key.next().map(|(_, txn)| *txn)
+    pairs.range((key, TxnId(0))..).next().filter(|(first, _)| *first == key).map(|(_, txn)| *txn)
 }

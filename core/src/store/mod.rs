@@ -9,11 +9,13 @@ mod nodes;
 mod outcomes;
 mod rows;
 mod tables;
+mod waits;
 
 pub use rows::{Row, Stats};
+pub use waits::Waits;
 
+use crate::collections::{IdMap, IdSet, sorted_by_number};
 use crate::{History, PartitionId, Settings, TableId};
-use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -22,6 +24,7 @@ pub struct Store {
     pub now_ms: u64,
     pub leader: bool,
     pub ready: bool,
+    /// Changed only by `configure`.
     pub settings: Settings,
     pub nodes: nodes::Nodes,
     pub tables: tables::Tables,
@@ -34,14 +37,19 @@ pub struct Store {
     pub last_turn_table: TableId,
     pub last_poll_ms: Option<u64>,
     /// Partitions tried at `last_poll_ms`.
-    pub tried: BTreeSet<PartitionId>,
+    pub tried: IdSet<PartitionId>,
     /// Partitions dropped by themselves, not with their table.
-    dropped: BTreeSet<PartitionId>,
-    names: BTreeMap<PartitionId, String>,
+    dropped: IdSet<PartitionId>,
+    names: IdMap<PartitionId, String>,
     leading: bool,
 }
 
 impl Store {
+    pub fn configure(&mut self, settings: Settings) {
+        self.jobs.waits = self.jobs.waits_under(&settings.values);
+        self.settings = settings;
+    }
+
     pub fn name(&self, partition: PartitionId) -> Option<&str> {
         self.names.get(&partition).map(String::as_str)
     }
@@ -56,11 +64,11 @@ impl Store {
 
     /// The partitions that left the catalog, in order of id. Only a dropped table costs a scan.
     pub fn gone(&self) -> Vec<&Row> {
-        if !self.tables.any_dropped() {
-            return self.dropped.iter().filter_map(|id| self.rows.get(*id)).collect();
+        let by_id = |row: &&Row| row.id.0;
+        if self.tables.any_dropped() {
+            sorted_by_number(self.rows.iter().filter(|row| self.is_gone(row)), by_id)
+        } else {
+            sorted_by_number(self.dropped.iter().filter_map(|id| self.rows.get(*id)), by_id)
         }
-        let mut gone: Vec<_> = self.rows.iter().filter(|row| self.is_gone(row)).collect();
-        gone.sort_unstable_by_key(|row| row.id);
-        gone
     }
 }

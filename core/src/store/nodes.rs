@@ -1,17 +1,19 @@
 //! The registered nodes.
 
+use crate::collections::{IdMap, sorted_by_number};
 use crate::{Node, NodeId};
-use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
 
 #[derive(Clone, Debug, Default)]
 pub struct Nodes {
-    alive_by_id: BTreeMap<NodeId, bool>,
+    alive_by_id: IdMap<NodeId, bool>,
     alive: u64,
 }
 
 impl Nodes {
-    pub fn iter(&self) -> impl Iterator<Item = Node> {
-        self.alive_by_id.iter().map(|(id, alive)| Node::new(*id, *alive))
+    pub fn in_order(&self) -> Vec<Node> {
+        let nodes = self.alive_by_id.iter().map(|(id, alive)| Node::new(*id, *alive));
+        sorted_by_number(nodes, |node| node.id.0)
     }
 
     pub fn contains(&self, id: NodeId) -> bool {

@@ -2,11 +2,11 @@
 //! state is late or repeated, and changes nothing.
 
 use super::Store;
+use crate::collections::IdSet;
 use crate::limits::{MAX_TEXT_BYTES, cut, later};
 use crate::{Event, Job, JobState, JobTask, NodeId, PartitionId, TabletId, TaskState, TxnId};
 use alloc::format;
 use alloc::string::String;
-use alloc::vec::Vec;
 
 impl Store {
     /// Gives the partition whose job changed.
@@ -64,9 +64,9 @@ impl Store {
         &mut self,
         partition: PartitionId,
         started_ms: u64,
-        change: impl FnOnce(&mut Job),
+        change: impl Fn(&mut Job),
     ) -> Option<PartitionId> {
-        self.jobs.update(partition, None, |job| {
+        self.jobs.update(partition, None, &|job| {
             (job.state == JobState::Starting && job.started_ms == started_ms).then(|| change(job))
         })
     }
@@ -74,35 +74,34 @@ impl Store {
     fn update_txn(
         &mut self,
         txn: TxnId,
-        change: impl FnOnce(&mut Job) -> Option<()>,
+        change: impl Fn(&mut Job) -> Option<()>,
     ) -> Option<PartitionId> {
-        self.jobs.update(self.jobs.partition_of(txn)?, None, change)
+        self.jobs.update(self.jobs.partition_of(txn)?, None, &change)
     }
 
     fn update_task(
         &mut self,
         txn: TxnId,
         node: NodeId,
-        answer: impl FnOnce(&mut Job) -> Option<()>,
+        answer: impl Fn(&mut Job) -> Option<()>,
     ) -> Option<PartitionId> {
-        self.jobs.update(self.jobs.partition_of(txn)?, Some(node), answer)
+        self.jobs.update(self.jobs.partition_of(txn)?, Some(node), &answer)
     }
 }
 
 fn pending_task(job: &mut Job, node: NodeId) -> Option<&mut JobTask> {
     let running = job.state == JobState::Running;
-    let task = job.tasks.iter_mut().find(|task| task.node == node)?;
+    let task = job.task_of(node).map(|at| &mut job.tasks[at])?;
     (running && task.state == TaskState::Pending).then_some(task)
 }
 
 fn answer(task: &mut JobTask, failed_tablets: &[TabletId], error: &Option<String>) {
-    let mut failed = Vec::from(failed_tablets);
-    failed.sort_unstable();
     let Some(first) = failed_tablets.first() else {
         task.state = TaskState::Succeeded;
         return;
     };
-    let all_failed = task.tablets.iter().all(|tablet| failed.binary_search(tablet).is_ok());
+    let failed: IdSet<_> = failed_tablets.iter().copied().collect();
+    let all_failed = task.tablets.iter().all(|tablet| failed.contains(tablet));
     task.state = if all_failed { TaskState::Failed } else { TaskState::Partial };
     task.error =
         kept(error).or_else(|| Some(format!("tablet {first} failed on node {}", task.node)));

@@ -1,9 +1,11 @@
 //! Partitions, packed for scanning and found by id in constant time.
 
+use crate::collections::sorted_by_number;
 use crate::id::scramble;
 use crate::{PartitionId, Scores, TableId, Tablet, Version};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::hint::black_box;
 use core::ops::{Deref, DerefMut};
 use hashbrown::HashTable;
 
@@ -30,7 +32,7 @@ pub struct Stats {
     pub punish_factor: u16,
     pub waiting_since_ms: u64,
     pub failures: u8,
-    pub timeouts: u8,
+    pub timeout_doublings: u8,
     pub manual: bool,
     pub tracked: bool,
     /// Repeats what `Jobs` knows, so that a scan needs no look-up.
@@ -38,6 +40,13 @@ pub struct Stats {
 }
 
 const _: () = assert!(size_of::<Row>() <= 104, "a million rows must stay small");
+
+impl Row {
+    /// A number that takes every cache line of the row to compute.
+    fn span(&self) -> u64 {
+        self.tablets.len() as u64 ^ self.stats.not_before_ms ^ u64::from(self.stats.manual)
+    }
+}
 
 impl Stats {
     pub fn scores(&self) -> Option<Scores> {
@@ -124,17 +133,21 @@ impl Rows {
                 count += usize::from(*level >= min_level);
             }
             let picked = found[..count].iter().map(|at| &rows[*at]);
-            core::hint::black_box(picked.clone().fold(0, |sum, row| {
-                sum ^ row.id.0 ^ row.stats.not_before_ms ^ u64::from(row.stats.manual)
-            }));
+            black_box(picked.clone().fold(0, |sum, row| sum ^ row.span()));
             picked.for_each(&mut visit);
         }
     }
 
     pub fn in_order(&self) -> Vec<&Row> {
-        let mut rows: Vec<_> = self.rows.iter().collect();
-        rows.sort_unstable_by_key(|row| row.id);
-        rows
+        sorted_by_number(self.rows.iter(), |row| row.id.0)
+    }
+
+    /// Reads these rows in a burst, so that their cache misses overlap instead of adding up.
+    pub fn fetch(&self, ids: impl Iterator<Item = PartitionId>) {
+        let places = ids.filter_map(|id| self.places.iter_hash(hash(id)).next());
+        black_box(places.fold(0, |sum, place| {
+            sum ^ self.rows[*place as usize].span() ^ u64::from(self.levels[*place as usize])
+        }));
     }
 
     pub fn get(&self, id: PartitionId) -> Option<&Row> {

@@ -1,18 +1,19 @@
 //! What the catalog says of tables.
 
+use crate::collections::{IdMap, IdSet, sorted_by_number};
 use crate::{DbId, Table, TableId, TableState};
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::vec::Vec;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tables {
     /// Each with the number of its partitions that are known.
-    tables: BTreeMap<TableId, (Table, u32)>,
-    dropped: BTreeSet<TableId>,
+    tables: IdMap<TableId, (Table, u32)>,
+    dropped: IdSet<TableId>,
 }
 
 impl Tables {
-    pub fn iter(&self) -> impl Iterator<Item = Table> {
-        self.tables.values().map(|(table, _)| *table)
+    pub fn in_order(&self) -> Vec<Table> {
+        sorted_by_number(self.tables.values().map(|(table, _)| *table), |table| table.id.0)
     }
 
     pub fn get(&self, id: TableId) -> Table {

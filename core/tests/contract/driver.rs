@@ -101,12 +101,12 @@ fn a_recording_replays_to_the_same_decisions_and_state() {
 
     let mut replay = Replay::default();
     for text in &lines {
-        let line: Line = json::object(text).unwrap();
+        let line: Line = json::read(text).unwrap();
         assert_eq!(
             replay.step(&line).unwrap().map(|it| Line::Poll(it.into())),
             matches!(line, Line::Poll(_)).then_some(line)
         );
     }
     assert_eq!((lines.len(), replay.scheduler().unwrap().snapshot()), (8, end));
-    assert!(Replay::default().step(&json::object(&lines[1]).unwrap()).is_err());
+    assert!(Replay::default().step(&json::read(&lines[1]).unwrap()).is_err());
 }

@@ -5,6 +5,8 @@ mod clock;
 mod driver;
 mod explanations;
 mod jobs;
+mod mass_changes;
+mod reading;
 mod restart;
 mod selection;
 mod settings;

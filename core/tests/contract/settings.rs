@@ -36,7 +36,7 @@ fn values_may_be_spelt_as_people_type_them() {
         ("lake_compaction_disable_ids", json!(30), json!("30")),
     ] {
         let settings =
-            Settings::new(&json::object(json!({key: typed}).to_string()).unwrap()).unwrap();
+            Settings::new(&json::read(json!({key: typed}).to_string()).unwrap()).unwrap();
         assert_eq!(json!(settings.get(key).unwrap().value), exact);
     }
 }

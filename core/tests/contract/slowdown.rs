@@ -8,13 +8,13 @@ fn v35(key: &str, value: f64) -> Settings {
 }
 
 fn load(score: f64) -> Load {
-    Load {
-        began_ms: 1_000,
-        timeout_ms: 600_000,
-        first_attempt_ms: 3_000,
-        first_attempt_score: 150.0,
-        score,
-    }
+    let mut load = timing_out_in(600_000);
+    load.score = score;
+    load
+}
+
+fn timing_out_in(timeout_ms: u64) -> Load {
+    Load::new(1_000, timeout_ms, 3_000, 150.0)
 }
 
 #[test]
@@ -36,14 +36,8 @@ fn a_load_waits_for_the_time_fixed_at_its_first_attempt() {
     let settings = Preset::StarRocks35.into();
     assert_eq!(admit(&settings, &load(0.0), 12_999), Admission::RetryAt(13_000));
     assert_eq!(admit(&settings, &load(0.0), 13_000), Admission::Commit);
-    assert_eq!(
-        admit(&settings, &Load { timeout_ms: 12_000, ..load(0.0) }, 3_000),
-        Admission::TimesOut
-    );
-    assert_eq!(
-        admit(&settings, &Load { timeout_ms: 12_001, ..load(0.0) }, 3_000),
-        Admission::RetryAt(13_000)
-    );
+    assert_eq!(admit(&settings, &timing_out_in(12_000), 3_000), Admission::TimesOut);
+    assert_eq!(admit(&settings, &timing_out_in(12_001), 3_000), Admission::RetryAt(13_000));
 }
 
 #[test]
@@ -60,8 +54,5 @@ fn the_upper_bound_is_tested_only_after_the_wait() {
 fn version_3_1_never_slows_a_load() {
     let settings = Settings::default();
     assert_eq!((delay_ms(&settings, 2_000, 9_999.0), upper_bound(&settings)), (0, None));
-    assert_eq!(
-        admit(&settings, &Load { timeout_ms: 0, ..load(9_999.0) }, 3_000),
-        Admission::Commit
-    );
+    assert_eq!(admit(&settings, &Load::new(1_000, 0, 3_000, 9_999.0), 3_000), Admission::Commit);
 }

@@ -28,7 +28,7 @@ pub fn job(partition: u64, state: &str, tasks: &[&str]) -> Value {
 }
 
 pub fn report(scheduler: &mut Scheduler, event: Value) {
-    scheduler.apply(&json::object(event.to_string()).unwrap()).unwrap();
+    scheduler.apply(&json::read(event.to_string()).unwrap()).unwrap();
 }
 
 pub fn changes_nothing(scheduler: &mut Scheduler, event: Value) {

@@ -140,7 +140,7 @@ fn a_bad_event_refuses_its_whole_batch() {
         started_ms: 0,
         txn: TxnId(txn),
     };
-    let event = |document: Value| json::object(document.to_string()).unwrap();
+    let event = |document: Value| json::read(document.to_string()).unwrap();
     for (bad, path) in [
         (loaded(Scores::uniform(f64::NAN)), "[1].loaded.scores.max"),
         (loaded(Scores::of_tablets(&[1.0, f64::INFINITY])), "[1].loaded.scores.max"),
@@ -170,16 +170,16 @@ fn ids_are_numbers_while_javascript_holds_them_and_strings_beyond() {
         (u64::MAX, "\"18446744073709551615\""),
     ] {
         assert_eq!(json::to_string(&PartitionId(id)), written);
-        assert_eq!(json::value(written), Ok(PartitionId(id)));
-        assert_eq!(json::value(id.to_string()), Ok(PartitionId(id)));
+        assert_eq!(json::read(written), Ok(PartitionId(id)));
+        assert_eq!(json::read(id.to_string()), Ok(PartitionId(id)));
     }
-    assert_eq!(json::value("7.0"), Ok(PartitionId(7)));
-    assert!(json::value::<PartitionId>("9007199254740993.0").is_err());
+    assert_eq!(json::read("7.0"), Ok(PartitionId(7)));
+    assert!(json::read::<PartitionId>("9007199254740993.0").is_err());
 }
 
 #[test]
 fn scores_may_be_a_number_a_list_or_a_summary() {
-    let read = |text| json::value::<Scores>(text).map(|it| [it.avg, it.p50, it.max]).unwrap();
+    let read = |text| json::read::<Scores>(text).map(|it| [it.avg, it.p50, it.max]).unwrap();
     assert_eq!(read("7"), [7.0; 3]);
     assert_eq!(read("[9, 1, 2, 4]"), [4.0, 4.0, 9.0]);
     assert_eq!(read("[]"), [0.0; 3]);
@@ -194,5 +194,5 @@ fn whole_numbers_may_have_a_point_or_quotes() {
     };
     assert_eq!(spelt(&|n| json!(n as f64)), spelt(&|n| json!(n)));
     assert_eq!(spelt(&|n| json!(n.to_string())), spelt(&|n| json!(n)));
-    assert!(json::snapshot(r#"{"now_ms": 0.5}"#).unwrap_err().message.contains("milliseconds"));
+    assert!(json::snapshot(r#"{"now_ms": 0.5}"#).unwrap_err().message.contains("a whole number"));
 }

@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
     let (mut replay, mut report) = (Replay::default(), Report::default());
     input::lines(&arguments.trace, |text, number| {
         let place = || format!("{name}: line {number}");
-        let line = json::object(text).map_err(|mut error: Error| {
+        let line = json::read(text).map_err(|mut error: Error| {
             let column = error.position.take().map_or(1, |(_, column)| column);
             anyhow::Error::new(error).context(format!("{}, column {column}", place()))
         })?;

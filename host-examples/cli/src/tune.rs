@@ -105,7 +105,7 @@ fn knobs(base: &Settings, scenario: &Scenario) -> ([Knob; 2], Vec<Knob>) {
         halves.iter().map(|halves| (halves * threads * nodes + 1) / 2).collect()
     };
     let budget = match base.preset() {
-        Preset::Adaptive => ("node_slots", half_threads(&[2, 3, 4, 6], 1)),
+        Preset::Adaptive => ("node_busy_tablets", half_threads(&[2, 3, 4, 6], 1)),
         _ => (MAX_TASKS, half_threads(&[2, 3, 4, 6, 8, 16, 32, 64], scenario.nodes as i64)),
     };
     let mut others = vec![

@@ -56,10 +56,10 @@ fn simulate_from_a_snapshot_states_what_it_assumes() {
 
 #[test]
 fn compare_shows_the_runs_of_simulate_on_any_number_of_threads() {
-    let command = "compare - --seeds 2 --policy starrocks-3.5,adaptive+node_slots=3";
+    let command = "compare - --seeds 2 --policy starrocks-3.5,adaptive+node_busy_tablets=3";
     let compared = json_of(&format!("{command} --threads 1"));
     assert_eq!(compared, json_of(&format!("{command} --threads 3")));
-    let alone = json_of("simulate - --seed 1 --policy adaptive --set node_slots=3");
+    let alone = json_of("simulate - --seed 1 --policy adaptive --set node_busy_tablets=3");
     assert_eq!(compared["results"][1]["runs"][1], alone["metrics"]);
     let mean = |policy: usize, seed: usize| {
         compared["results"][policy]["runs"][seed]["mean_score"].as_f64().unwrap()
@@ -113,7 +113,7 @@ fn mistakes_are_named() {
         ("simulate README.md", "README.md: line 3"),
         ("simulate steady --duration 0", "duration_s"),
         ("compare - --policy fast", "no such file or preset"),
-        ("compare - --policy adaptive+node_slot=3", "did you mean `node_slots`"),
+        ("compare - --policy adaptive+node_busy_tablet=3", "did you mean `node_busy_tablets`"),
         ("compare - --seeds 0", "--seeds"),
     ] {
         let error = lakepress(arguments).unwrap_err();

@@ -11,7 +11,8 @@ use hyper::header::{AUTHORIZATION, HOST};
 use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use lakepress_core::{
-    Explanation, Job, NodeId, PartitionId, Record, SettingsData, Snapshot, TabletId, TxnId, json,
+    Explanation, FinishedJob, Job, NodeId, PartitionId, SettingsData, Snapshot, TabletId, TxnId,
+    json,
 };
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
@@ -39,7 +40,7 @@ pub struct Jobs {
     /// The host's time.
     pub now_ms: u64,
     /// Successes, then failures where they are kept apart; oldest first.
-    pub finished: Vec<Record>,
+    pub finished: Vec<FinishedJob>,
     /// In order of partition id.
     pub running: Vec<RunningJob>,
 }
@@ -176,11 +177,11 @@ impl Client {
     }
 
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        Ok(json::value(self.send(Method::GET, path, "", Duration::ZERO).await?)?)
+        Ok(json::read(self.send(Method::GET, path, "", Duration::ZERO).await?)?)
     }
 
     async fn post<T: DeserializeOwned>(&self, path: &str, body: &str) -> Result<T> {
-        Ok(json::value(self.send(Method::POST, path, body, Duration::ZERO).await?)?)
+        Ok(json::read(self.send(Method::POST, path, body, Duration::ZERO).await?)?)
     }
 
     async fn send(&self, method: Method, path: &str, body: &str, wait: Duration) -> Result<String> {

@@ -109,7 +109,7 @@ pub fn accepted<T>(answer: Result<T, wit::Error>) -> Result<T, Error> {
 
 /// A document that the component wrote.
 pub fn read<T: DeserializeOwned>(document: &str) -> Result<T, Error> {
-    Ok(json::value(document).map_err(Fault::from)?)
+    Ok(json::read(document).map_err(Fault::from)?)
 }
 
 fn start_timer(store: &mut Store<Meter>) {

@@ -5,6 +5,8 @@ mod cluster;
 mod naive;
 mod report;
 mod steady;
+#[cfg(feature = "wasm")]
+mod wasm;
 mod workload;
 
 use anyhow::Result;

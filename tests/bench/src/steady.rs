@@ -5,6 +5,7 @@ use crate::naive::Naive;
 use crate::report::{Report, timed};
 use crate::workload::{WARM_UP, Workload, started};
 use anyhow::{Result, ensure};
+use lakepress_core::driver::Engine;
 use lakepress_core::{Preset, Scheduler, Tablet, decide};
 use std::time::Duration;
 
@@ -16,6 +17,8 @@ pub fn measure(partitions: u64, cycles: u32, report: &mut Report) -> Result<()> 
     report.median("naive", partitions, naive(&workload)?);
     report.median("decide", partitions, decides(&workload)?);
     report.polls("poll", partitions, polls(&workload)?);
+    #[cfg(feature = "wasm")]
+    crate::wasm::measure(&workload, partitions, report)?;
     memory(&workload, partitions, report)?;
     drop(workload);
 
@@ -24,13 +27,20 @@ pub fn measure(partitions: u64, cycles: u32, report: &mut Report) -> Result<()> 
     Ok(())
 }
 
-/// Each cycle's events and its poll, timed together.
 pub fn polls(workload: &Workload) -> Result<Vec<Duration>> {
-    let mut scheduler = Scheduler::restore(workload.start.clone());
+    polls_of(&mut Scheduler::restore(workload.start.clone()), workload)
+}
+
+/// Each cycle's events and its poll, timed together.
+pub fn polls_of<E: Engine>(scheduler: &mut E, workload: &Workload) -> Result<Vec<Duration>>
+where
+    anyhow::Error: From<E::Error>,
+{
     let mut times = Vec::with_capacity(workload.cycles.len());
     for cycle in &workload.cycles {
         let (time, started) = timed(|| {
-            scheduler.apply_all(&cycle.events).map(|()| started(&scheduler.poll(cycle.now_ms)))
+            scheduler.apply_all(&cycle.events)?;
+            scheduler.poll(cycle.now_ms).map(|decisions| started(&decisions))
         });
         cycle.check("poll", &started?)?;
         times.push(time);

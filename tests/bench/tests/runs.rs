@@ -8,7 +8,8 @@ fn every_case_runs_and_the_contenders_agree() {
         .assert()
         .success();
     let report: serde_json::Value = serde_json::from_slice(&run.get_output().stdout).unwrap();
-    for case in ["naive", "decide", "poll", "poll_adaptive", "restore"] {
+    for case in ["naive", "decide", "poll", "poll_adaptive", "poll_wasmtime", "poll_js", "restore"]
+    {
         let result =
             report["results"].as_array().unwrap().iter().find(|it| it["case"] == case).unwrap();
         assert!(result["partitions"] == 2000 && result["nanos"].is_u64(), "{result}");

@@ -19,8 +19,9 @@ pub struct Interpreter {
 impl Interpreter {
     /// Starts Node and loads the package.
     pub fn node() -> Result<Self> {
+        let script = include_str!("../../../bindings/js/scripts/conformance.js");
         let mut node = Command::new("node");
-        node.args(["--input-type=module", "--eval", include_str!("node.js")]);
+        node.args(["--input-type=module", "--eval", script]);
         node.arg(built::npm_entry()?);
         Self::start(node).context("cannot run `node`: install Node 20 or later")
     }
@@ -40,7 +41,7 @@ impl Interpreter {
         Ok(Self { process, requests, answers })
     }
 
-    /// Calls one of the functions in `node.js`. A refusal is a [`lakepress_core::Error`] inside the
+    /// Calls one of the functions of the script. A refusal is a [`lakepress_core::Error`] inside the
     /// error.
     pub fn call<T: DeserializeOwned>(&mut self, name: &str, argument: impl Serialize) -> Result<T> {
         let request = serde_json::to_string(&(name, argument))? + "\n";

@@ -31,9 +31,9 @@ macro_rules! events {
                 wit::Event::Node(it) => Event::Node { node: it.id.into(), alive: it.alive },
                 wit::Event::Leftover(leftover) => Event::Leftover(Twin::from_wit(leftover)),
                 wit::Event::Configure(changes) => {
-                    Event::Configure(json::object(changes).map_err(|it| it.within("configure"))?)
+                    Event::Configure(json::read(changes).map_err(|it| it.within("configure"))?)
                 }
-                wit::Event::Document(event) => json::object(event)?,
+                wit::Event::Document(event) => json::read(event)?,
             })
         }
     };

@@ -25,7 +25,7 @@ macro_rules! records {
     )*};
 }
 
-/// A case that WIT lacks crosses as the default, and whole in the document beside it.
+/// A case that WIT lacks would cross as the default, which a test of the host forbids.
 macro_rules! enums {
     ($($name:ident { $($case:ident),* })*) => {$(
         impl Twin<wit::$name> for $name {
@@ -56,12 +56,12 @@ records! {
     SnapshotData = Snapshot from SnapshotData::default() => {
         now_ms, leader, ready, nodes, tables, partitions, jobs, leftovers, last_sweep_ms,
         last_turn_ms, last_turn_table, last_poll
-    } and { settings, history, extension };
+    } and { settings, history };
     Node = Node from Node::new(NodeId(0), true) => { id, alive };
     Table = Table from Table::default() => { id, db, state };
     Partition = Partition from Partition::new(PartitionId(0), TableId(0)) => {
         id, table, name, version, scores, tablets, not_before_ms, compacted_version, compacted_ms,
-        punish_factor, waiting_since_ms, failures, timeouts, manual, tracked, dropped
+        punish_factor, waiting_since_ms, failures, timeout_doublings, manual, tracked, dropped
     };
     Scores = Scores from Scores::default() => { avg, p50, max };
     Tablet = Tablet from Tablet::new(TabletId(0), None) => { id, node };
@@ -74,7 +74,7 @@ records! {
     };
     History = History from History::default() => { finished, failures };
     Ring = Ring from Ring::default() => { records, capacity, next_capacity };
-    Record = FinishedJob from Record::default() => {
+    FinishedJob = FinishedJob from FinishedJob::default() => {
         partition, name, txn, started_ms, committed_ms, finished_ms, reason, error
     };
     LastPoll = LastPoll from LastPoll::default() => { at_ms, tried, leading };

@@ -6,8 +6,9 @@ use crate::text::Kind;
 use crate::{Error, words};
 use lakepress_core::limits::MAX_TIME_MS;
 use lakepress_core::{
-    DbId, History, Job, JobState, JobTask, Node, NodeId, Partition, PartitionId, Reason, Record,
-    Settings, Snapshot, SnapshotData, Table, TableId, Tablet, TabletId, TaskState, TxnId, Version,
+    DbId, FinishedJob, History, Job, JobState, JobTask, Node, NodeId, Partition, PartitionId,
+    Reason, Settings, Snapshot, SnapshotData, Table, TableId, Tablet, TabletId, TaskState, TxnId,
+    Version,
 };
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -144,7 +145,7 @@ impl Cluster<'_> {
         for (partition, jobs) in &self.jobs {
             for job in jobs {
                 let Some(finished_ms) = job.finished_ms else { continue };
-                let mut record = Record::default();
+                let mut record = FinishedJob::default();
                 record.partition = PartitionId(*partition);
                 record.name = Some(self.name(*partition));
                 record.txn = TxnId(job.txn);

@@ -52,7 +52,7 @@ impl Debugger {
 
     /// Opens the plan of a story or a link, and describes it.
     pub fn open_plan(&mut self, plan: &str) -> Result<String> {
-        self.open(json::object(plan).map_err(words)?)
+        self.open(json::read(plan).map_err(words)?)
     }
 
     /// Opens the same scenario again, with another seed and preset and no interventions.
@@ -74,7 +74,7 @@ impl Debugger {
 
     /// Takes a command. One that moves through time only sets a goal for [`work`](Self::work).
     pub fn command(&mut self, command: &str) -> Result<()> {
-        self.session()?.command(json::value(command).map_err(words)?)
+        self.session()?.command(json::read(command).map_err(words)?)
     }
 
     /// Runs a few cycles towards the goal. Gives whether more are needed.
@@ -84,7 +84,7 @@ impl Debugger {
 
     /// All that the page draws of the present moment.
     pub fn frame(&mut self, view: &str) -> Result<String> {
-        let view = json::object(view).map_err(words)?;
+        let view = json::read(view).map_err(words)?;
         Ok(json::to_string(&frame::frame(self.session()?, &view)))
     }
 

@@ -54,7 +54,7 @@ enum Kind {
 pub fn plan_for(files: Vec<File>) -> Result<Plan> {
     match &files[..] {
         [file] if kind_of(file) == Kind::Saved => {
-            json::object(&*file.text).map_err(|error| format!("{}: {error}", file.name))
+            json::read(&*file.text).map_err(|error| format!("{}: {error}", file.name))
         }
         _ => Ok(Plan { files, ..Plan::default() }),
     }

@@ -53,7 +53,7 @@ impl Playback {
                 Some((_, column)) => format!("line {number}, column {column}: {error}"),
                 None => format!("line {number}: {error}"),
             };
-            let line = json::object(text).map_err(place)?;
+            let line = json::read(text).map_err(place)?;
             let replayed = replay.step(&line).map_err(place)?;
             if let (Line::Poll(recorded), Some(replayed)) = (&line, replayed) {
                 recording.note_poll(recorded.now_ms);

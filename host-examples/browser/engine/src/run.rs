@@ -3,7 +3,7 @@
 use crate::recording::{Playback, Trouble};
 use crate::{Result, words};
 use lakepress_core::{
-    Decisions, PartitionId, Reason, Record, Scheduler, SettingsData, Slots, Snapshot,
+    Decisions, FinishedJob, PartitionId, Reason, Scheduler, SettingsData, Slots, Snapshot,
 };
 use lakepress_simulator::{Assumptions, Intervention, Simulation};
 use std::collections::VecDeque;
@@ -16,8 +16,8 @@ pub struct Run {
     pub source: Source,
     /// After the last cycle.
     pub slots: Slots,
-    succeeded: VecDeque<Record>,
-    failed: VecDeque<Record>,
+    succeeded: VecDeque<FinishedJob>,
+    failed: VecDeque<FinishedJob>,
     /// What ended a simulation early.
     broken: Option<Trouble>,
 }
@@ -143,7 +143,7 @@ impl Run {
     }
 
     /// The latest finished jobs.
-    pub fn records(&self) -> impl Iterator<Item = &Record> {
+    pub fn records(&self) -> impl Iterator<Item = &FinishedJob> {
         self.failed.iter().chain(&self.succeeded)
     }
 }

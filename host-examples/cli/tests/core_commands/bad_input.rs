@@ -23,17 +23,17 @@ fn broken_json_is_refused_with_the_place_and_the_cause() {
         (deep.clone().into(), "line 1, column 1: expected an object, found a list"),
         (
             format!(r#"{{"partitions": {deep}"#).into(),
-            "partitions[0]: invalid type: sequence, expected an object",
+            "partitions[0]: expected an object, found a list",
         ),
         (
             format!(r#"{{"settings": {{"fail_fast": {deep}"#).into(),
-            "settings.fail_fast[0]: invalid type: sequence",
+            "settings.fail_fast[0]: expected a whole number below 2^64",
         ),
         (
             "{\n\"now_ms\": \"soon\"}".into(),
-            "line 2, column 16: now_ms: invalid value: string \"soon\"",
+            "line 2, column 16: now_ms: expected a whole number, 0 or more, found \"soon\"",
         ),
-        ("null".into(), "invalid type: null, expected a snapshot"),
+        ("null".into(), "expected an object, found null"),
     ];
     for (input, expected) in cases {
         for command in ["decide -", "explain -", "config -"] {

@@ -29,7 +29,7 @@ fn snapshot_format_1_opens_whole() {
 #[test]
 fn settings_format_1_opens_whole() {
     let text = read(&format!("{FROZEN}/settings-1.json"));
-    let reopened = Settings::new(&json::object(&text).unwrap()).unwrap().to_data();
+    let reopened = Settings::new(&json::read(&text).unwrap()).unwrap().to_data();
     assert_kept(&serde_json::from_str(&text).unwrap(), &serde_json::to_value(reopened).unwrap());
 }
 

@@ -73,7 +73,7 @@ async fn the_component_compacts_a_lake_and_its_trace_replays_on_the_linked_core(
     assert_eq!((found.rows_found, found.segments, found.verdict().is_ok()), (2_000, 18, true));
     let (mut replay, mut commits) = (Replay::default(), 0);
     for line in fs::read_to_string(lake.join("trace")).unwrap().lines() {
-        let line = json::object(line).unwrap();
+        let line = json::read(line).unwrap();
         if let (Line::Poll(recorded), Some(replayed)) = (&line, replay.step(&line).unwrap()) {
             assert_eq!(**recorded, replayed);
             commits += replayed.commits.len();

@@ -58,19 +58,19 @@ async fn route(store: &Store, method: &Method, path: &str, body: &[u8]) -> Resul
         ("GET", ["metrics"]) => Reply::text("text/plain; version=0.0.4", metrics(store).await?),
         ("GET", ["snapshot"]) => Reply::json(&handle.snapshot().await?),
         ("POST", ["trace"]) => {
-            Reply::text("application/jsonl", record(handle, json::object(body)?).await?)
+            Reply::text("application/jsonl", record(handle, json::read(body)?).await?)
         }
         ("GET", ["jobs"]) => Reply::json(&Jobs::of(&handle.snapshot().await?)),
         ("POST", ["jobs", _, "cancel"]) => Reply::json(&cancel(handle, TxnId(id()?)).await?),
         ("GET", ["settings"]) => Reply::json(&handle.settings().await?.to_data()),
-        ("POST", ["settings"]) => Reply::json(&configure(handle, json::object(body)?).await?),
+        ("POST", ["settings"]) => Reply::json(&configure(handle, json::read(body)?).await?),
         ("POST", ["sql"]) => {
             let changes = lakepress_starrocks::admin_set::parse(&String::from_utf8_lossy(body))?;
             Reply::json(&configure(handle, changes).await?)
         }
         ("GET", ["partitions"]) => Reply::json(&store.with(Lake::partitions).await?),
         ("POST", ["partitions"]) => {
-            let NewPartition { name, tablets } = json::object(body)?;
+            let NewPartition { name, tablets } = json::read(body)?;
             Reply::json(&store.create_partition(name, tablets).await?)
         }
         ("GET", ["partitions", _, "explain"]) => {
@@ -83,7 +83,7 @@ async fn route(store: &Store, method: &Method, path: &str, body: &[u8]) -> Resul
             Reply::json(&json!({}))
         }
         ("POST", ["partitions", _, "loads"]) => {
-            let (partition, NewLoad { label }) = (PartitionId(id()?), json::object(body)?);
+            let (partition, NewLoad { label }) = (PartitionId(id()?), json::read(body)?);
             Reply::json(&store.with(move |lake| lake.begin_load(partition, &label)).await?)
         }
         ("POST", ["partitions", _, "reads"]) => {
@@ -92,7 +92,7 @@ async fn route(store: &Store, method: &Method, path: &str, body: &[u8]) -> Resul
             Reply::json(&json!({"txn": txn, "version": files.version, "tablets": files.tablets}))
         }
         ("POST", ["txns", _, "commit"]) => {
-            let Written { tablets } = json::object(body)?;
+            let Written { tablets } = json::read(body)?;
             Reply::json(&store.commit_load(TxnId(id()?), tablets).await?)
         }
         ("POST", ["txns", _, "abort"]) => {

@@ -87,7 +87,8 @@ impl Store {
             let (first_attempt_ms, first_attempt_score) =
                 *first_attempt.get_or_insert((now_ms, score));
             let (began_ms, timeout_ms) = (known.began_ms, known.deadline_ms - known.began_ms);
-            let load = Load { began_ms, timeout_ms, first_attempt_ms, first_attempt_score, score };
+            let mut load = Load::new(began_ms, timeout_ms, first_attempt_ms, first_attempt_score);
+            load.score = score;
             let cause = match slowdown::admit(&settings, &load, now_ms) {
                 Admission::Commit => return Ok(()),
                 Admission::RetryAt(at_ms) => {

@@ -57,7 +57,7 @@ impl World {
 
     /// Runs a driver for as long as `test` takes, and checks that its trace replays.
     async fn run(&self, settings: &str, test: impl AsyncFnOnce(&Handle)) -> Vec<Line> {
-        let settings = Settings::new(&json::object(settings).unwrap()).unwrap();
+        let settings = Settings::new(&json::read(settings).unwrap()).unwrap();
         let driver = Driver::default();
         let handle = driver.handle();
         let mut recording = handle.record();

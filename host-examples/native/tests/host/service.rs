@@ -4,7 +4,7 @@ use crate::client::accept;
 use crate::codec::captured_frame;
 use crate::until;
 use futures_util::{SinkExt, StreamExt};
-use lakepress_core::{NodeId, Record, Scheduler, Settings, SettingsData, json};
+use lakepress_core::{FinishedJob, NodeId, Scheduler, Settings, SettingsData, json};
 use lakepress_native::admin::Client;
 use lakepress_native::sample::{self, Writer};
 use lakepress_native::{node, service};
@@ -22,7 +22,7 @@ struct Host(oneshot::Sender<()>, JoinHandle<anyhow::Result<()>>);
 
 impl Host {
     fn spawn(options: service::Options, settings: &str) -> Self {
-        let scheduler = Scheduler::new(Settings::new(&json::object(settings).unwrap()).unwrap(), 0);
+        let scheduler = Scheduler::new(Settings::new(&json::read(settings).unwrap()).unwrap(), 0);
         let (stop, stopped) = oneshot::channel();
         Self(stop, tokio::spawn(service::run(options, scheduler, async { drop(stopped.await) })))
     }
@@ -46,7 +46,7 @@ async fn load(lake: &Path, loads: u64) {
     }
 }
 
-async fn first_finished(lake: &Path) -> Record {
+async fn first_finished(lake: &Path) -> FinishedJob {
     until("a job to end", async || Client::new(lake).jobs().await.unwrap().finished.pop()).await
 }
 

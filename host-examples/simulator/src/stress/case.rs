@@ -56,7 +56,7 @@ const SETTINGS: &[(&str, &[&str])] = &[
     ("restart_gate", &["partition"]),
     ("ageing_ms", &["0", "5000"]),
     ("table_turn_ms", &["1000", "10000"]),
-    ("node_slots", &["0", "1", "3"]),
+    ("node_busy_tablets", &["0", "1", "3"]),
     ("oversized_beside_limit", &["true", "false"]),
     ("failure_delay_max_ms", &["20000"]),
     ("no_progress_delay_ms", &["0", "2000"]),

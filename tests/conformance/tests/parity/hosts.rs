@@ -61,7 +61,7 @@ impl Hosts {
 
     pub fn apply(&mut self, events: &Value) -> Result<(), Error> {
         let text = events.to_string();
-        let expected = json::value::<Vec<Event>>(&text).and_then(|it| self.apply_typed(&it));
+        let expected = json::read::<Vec<Event>>(&text).and_then(|it| self.apply_typed(&it));
         assert_eq!(from_component(self.text.apply_json(&text)), expected, "{text}");
         assert_eq!(from_node(self.node.call("apply", events)), unplaced(&expected), "{text}");
         expected
@@ -104,7 +104,7 @@ impl Hosts {
         let text = snapshot.to_string();
         let expected = self.decide_text(&text);
         assert_eq!(from_node(self.node.call("decide", snapshot)), unplaced(&expected), "{text}");
-        if let Ok(data) = json::object(&text) {
+        if let Ok(data) = json::read(&text) {
             assert_eq!(self.decide_typed(&data), expected);
         }
         expected

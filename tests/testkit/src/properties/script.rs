@@ -133,7 +133,7 @@ fn setting() -> impl Strategy<Value = (&'static str, Value)> {
         ("lake_compaction_allow_partial_success", &["true", "true", "false"]),
         ("lake_compaction_disable_ids", &["", "1;2", "100"]),
         ("slots_per_node", &["1"]),
-        ("node_slots", &["0", "1", "2"]),
+        ("node_busy_tablets", &["0", "1", "2"]),
         ("table_turn_ms", &["400"]),
         ("job_timeout_ms", &["400", "10000"]),
         ("oversized_beside_limit", &["true", "false"]),

@@ -1,7 +1,7 @@
 //! Jobs, from their begin until they are visible or aborted.
 
 use crate::run::Run;
-use lakepress_core::{JobTask, PartitionId, Reason, Record, TxnId};
+use lakepress_core::{FinishedJob, JobTask, PartitionId, Reason, TxnId};
 use serde::Serialize;
 use std::cmp::Reverse;
 
@@ -62,7 +62,7 @@ pub fn lives(run: &Run) -> impl Iterator<Item = Life<'_>> {
     running.chain(run.records().map(|record| ended(run, record)))
 }
 
-fn ended<'a>(run: &Run, record: &'a Record) -> Life<'a> {
+fn ended<'a>(run: &Run, record: &'a FinishedJob) -> Life<'a> {
     Life {
         txn: record.txn,
         partition: record.partition,

@@ -33,7 +33,7 @@ DEFAULT_SETTINGS: Settings = {
     "lake_min_compaction_interval_ms_on_failure": 500,
     "failure_delay_max_ms": 60_000,
     "no_progress_delay_ms": 1_000,
-    "node_slots": 2,
+    "node_busy_tablets": 2,
 }
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 from itertools import count
 
-from ..types import Decisions, FullRecord, Start, Task
+from ..types import Decisions, FullFinishedJob, Start, Task
 from ._catalog import Catalog, Table
 from ._cluster import Call, Cluster
 from ._loop import Loop
@@ -160,7 +160,7 @@ class Jobs:
         job.committing = False
         self._loop.report({"commit_failed": {"txn": job.txn, "error": error}})
 
-    def _end(self, record: FullRecord) -> None:
+    def _end(self, record: FullFinishedJob) -> None:
         job = self.running.pop(record["txn"])
         table, report = job.table, job.table.report
         while job.calls:
