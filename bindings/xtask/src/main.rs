@@ -5,6 +5,7 @@ mod debugger;
 mod js;
 mod node;
 mod python;
+mod released;
 mod rust;
 mod tools;
 mod wasm;
@@ -27,6 +28,8 @@ enum Task {
         #[arg(value_enum)]
         products: Vec<Product>,
     },
+    /// At a release, record its public surface in tests/released
+    Freeze,
     /// Build a policy of your own as a component, and print its path
     Component {
         /// The folder of a crate that calls `lakepress_component::export!`
@@ -67,6 +70,8 @@ enum Part {
     Js,
     /// The Python wheel as installed, with the vectors, Lance and Dask
     Python,
+    /// That nothing in tests/released has been broken
+    Released,
 }
 
 fn main() -> Result<()> {
@@ -79,6 +84,7 @@ fn main() -> Result<()> {
         Task::Dist { products } => {
             dist(&shell, if products.is_empty() { Product::value_variants() } else { &products })
         }
+        Task::Freeze => released::freeze(&shell),
         Task::Component { folder, output } => {
             println!("{}", component::policy(&shell, &folder, output.as_deref())?.display());
             Ok(())
@@ -105,5 +111,9 @@ fn test(shell: &Shell, parts: &[Part]) -> Result<()> {
             .and_then(|()| rust::test(shell)),
         Part::Js => js::test(shell),
         Part::Python => python::test(shell),
+        Part::Released => {
+            let mut earlier = parts.iter().take_while(|it| !matches!(it, Part::Released));
+            released::test(shell, earlier.any(|it| matches!(it, Part::Rust | Part::Js)))
+        }
     })
 }

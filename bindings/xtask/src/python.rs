@@ -64,7 +64,7 @@ fn interpreter(shell: &Shell) -> Result<PathBuf> {
     Ok(programs.context("Python 3.11 or later, with venv, is missing")?.join("python"))
 }
 
-fn lakepress_program(shell: &Shell) -> Result<PathBuf> {
+pub fn lakepress_program(shell: &Shell) -> Result<PathBuf> {
     let format = "--message-format=json-render-diagnostics";
     let messages = cmd!(shell, "cargo build --locked -p lakepress {format}").read()?;
     let program = messages.lines().rev().find_map(|line| {
