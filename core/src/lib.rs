@@ -37,6 +37,7 @@ mod job;
 #[cfg(feature = "json")]
 pub mod json;
 pub mod limits;
+mod number;
 pub mod policy;
 mod reason;
 mod rules;
@@ -75,5 +76,5 @@ pub fn decide(snapshot: &Snapshot) -> Decisions {
 
 /// [`decide`] with your own selection and ordering.
 pub fn decide_with(snapshot: &Snapshot, policy: &impl Policy) -> Decisions {
-    rules::cycle(&snapshot.context(policy), &index::Scan).decisions
+    rules::cycle(&snapshot.context(policy), index::Index::Scan).decisions
 }

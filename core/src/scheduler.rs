@@ -1,6 +1,6 @@
 //! The rules, kept warm between events.
 
-use crate::index::{Scan, Warm};
+use crate::index::{Index, Warm};
 use crate::limits::MAX_TIME_MS;
 use crate::policy::BuiltIn;
 use crate::rules::{self, Context};
@@ -75,7 +75,7 @@ impl<P: Policy> Scheduler<P> {
         self.store.move_clock(now_ms);
         let context = Context::new(&self.store, &self.policy, now_ms);
         self.index.settle(&context);
-        let cycle = rules::cycle(&context, &self.index);
+        let cycle = rules::cycle(&context, Index::Warm(&self.index));
         self.index.after_cycle(&context, &cycle);
         self.store.enact(&cycle);
         cycle.decisions
@@ -92,6 +92,11 @@ impl<P: Policy> Scheduler<P> {
         Snapshot { store: self.store.clone() }
     }
 
+    /// The document of [`snapshot`](Self::snapshot), without the copy in between.
+    pub fn to_data(&self) -> SnapshotData {
+        self.store.to_data()
+    }
+
     /// Explains the cycle that a poll at `now_ms` would run. It costs a scan of all partitions.
     pub fn explain(&self, now_ms: u64) -> Explainer<'_, P> {
         Explainer::of(self.context(now_ms))
@@ -100,7 +105,7 @@ impl<P: Policy> Scheduler<P> {
     /// What a poll would decide under other settings. Nothing is booked.
     pub fn what_if(&self, settings: &Settings, now_ms: u64) -> Decisions {
         let waits = &self.store.jobs.waits_under(&settings.values);
-        rules::cycle(&Context { settings, waits, ..self.context(now_ms) }, &Scan).decisions
+        rules::cycle(&Context { settings, waits, ..self.context(now_ms) }, Index::Scan).decisions
     }
 
     /// The settings in force. [`Event::Configure`] changes them.

@@ -2,6 +2,7 @@
 
 use crate::collections::{IdMap, IdSet, sort_by_number};
 use crate::limits::{MAX_HISTORY, MAX_PARTITIONS, MAX_TABLETS, MAX_TEXT_BYTES, MAX_TIME_MS};
+use crate::number::Number;
 use crate::store::Store;
 use crate::{
     Error, ErrorCode, Event, FinishedJob, Job, JobState, Partition, PartitionId, Ring, Scores,
@@ -18,12 +19,12 @@ pub fn snapshot(data: &SnapshotData) -> Checked {
     time("last_turn_ms", data.last_turn_ms)?;
     time("last_poll.at_ms", data.last_poll.as_ref().map(|poll| poll.at_ms))?;
     at_most("partitions", data.partitions.len(), MAX_PARTITIONS, "partitions")?;
-    unique("nodes", "id", data.nodes.iter().flatten().map(|node| Some(node.id.0)))?;
-    unique("tables", "id", data.tables.iter().map(|table| Some(table.id.0)))?;
-    let known = unique("partitions", "id", data.partitions.iter().map(|p| Some(p.id.0)))?;
-    unique("jobs", "partition", data.jobs.iter().map(|job| Some(job.partition.0)))?;
-    unique("jobs", "txn", data.jobs.iter().map(|job| Some(job.txn?.0)))?;
-    unique("leftovers", "txn", data.leftovers.iter().map(|left| Some(left.txn.0)))?;
+    unique("nodes", "id", &mut data.nodes.iter().flatten().map(|node| Some(node.id.0)))?;
+    unique("tables", "id", &mut data.tables.iter().map(|table| Some(table.id.0)))?;
+    let known = unique("partitions", "id", &mut data.partitions.iter().map(|p| Some(p.id.0)))?;
+    unique("jobs", "partition", &mut data.jobs.iter().map(|job| Some(job.partition.0)))?;
+    unique("jobs", "txn", &mut data.jobs.iter().map(|job| Some(job.txn?.0)))?;
+    unique("leftovers", "txn", &mut data.leftovers.iter().map(|left| Some(left.txn.0)))?;
     each("partitions", &data.partitions, partition)?;
     each("jobs", &data.jobs, |item| job(item, &known))?;
     ring(&data.history.finished).map_err(|error| error.within("history.finished"))?;
@@ -82,7 +83,7 @@ fn layout(name: Option<&str>, tablets: &[Tablet]) -> Checked {
     at_most("tablets", tablets.len(), MAX_TABLETS, "tablets")?;
     // Most catalogs list tablets in rising order, which needs no sorted copy.
     if !tablets.is_sorted_by(|a, b| a.id < b.id) {
-        unique("tablets", "id", tablets.iter().map(|tablet| Some(tablet.id.0)))?;
+        unique("tablets", "id", &mut tablets.iter().map(|tablet| Some(tablet.id.0)))?;
     }
     Ok(())
 }
@@ -90,7 +91,8 @@ fn layout(name: Option<&str>, tablets: &[Tablet]) -> Checked {
 fn score_summary(Scores { avg, p50, max }: Scores) -> Checked {
     for (field, score) in [("scores.max", max), ("scores.avg", avg), ("scores.p50", p50)] {
         if !scores::is_valid(score) {
-            let message = format!("{score:?} is not a score: expected a finite number, 0 or more");
+            let message =
+                format!("{} is not a score: expected a finite number, 0 or more", Number(score));
             return Err(Error::new(ErrorCode::InvalidValue, field, message));
         }
     }
@@ -113,7 +115,7 @@ fn job(item: &Job, partitions: &[(u64, usize)]) -> Checked {
     time("started_ms", item.started_ms)?;
     time("committed_ms", item.committed_ms)?;
     text("error", item.error.as_deref())?;
-    unique("tasks", "node", item.tasks.iter().map(|task| Some(task.node.0)))?;
+    unique("tasks", "node", &mut item.tasks.iter().map(|task| Some(task.node.0)))?;
     let answered = !unbegun && !matches!(item.state, JobState::Running | JobState::SendFailed);
     each("tasks", &item.tasks, |task| {
         if answered && task.state == TaskState::Pending {
@@ -166,9 +168,8 @@ fn each<'a, T: 'a>(
 fn unique(
     list: &str,
     field: &str,
-    mut ids: impl Iterator<Item = Option<u64>>,
+    ids: &mut dyn Iterator<Item = Option<u64>>,
 ) -> Result<Vec<(u64, usize)>, Error> {
-    let ids: &mut dyn Iterator<Item = _> = &mut ids;
     let mut sorted: Vec<_> = ids.enumerate().filter_map(|(index, id)| Some((id?, index))).collect();
     sort_by_number(&mut sorted, |(id, _)| *id);
     match sorted.windows(2).find(|pair| pair[0].0 == pair[1].0) {

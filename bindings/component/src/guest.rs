@@ -2,10 +2,12 @@
 
 use crate::typed::{Twin, error_to_wit, events_from_wit, snapshot_from_wit};
 use crate::wit;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::cell::RefCell;
+use core::marker::PhantomData;
 use lakepress_core::{Error, Explainer, Policy, Scheduler, Snapshot, decide_with, json};
 use lakepress_documents::{self as documents, InForce};
-use std::cell::RefCell;
-use std::marker::PhantomData;
 
 type Answer<T> = Result<T, wit::Error>;
 
@@ -35,7 +37,7 @@ impl<P: Policy + Default + 'static> wit::Guest for Exports<P> {
     fn explain_json(snapshot: String, partition: Option<u64>) -> Answer<String> {
         let (snapshot, policy) = (json::snapshot(snapshot)?, P::default());
         let explainer = Explainer::with_policy(&snapshot, &policy);
-        Ok(json::to_string(&documents::explain(&explainer, partition.map(Into::into))?))
+        Ok(documents::explain(&explainer, partition.map(Into::into))?)
     }
 
     fn presets() -> Vec<String> {
@@ -83,14 +85,11 @@ impl<P: Policy + Default + 'static> wit::GuestScheduler for Resource<P> {
     }
 
     fn snapshot_json(&self) -> String {
-        json::to_string(&self.0.borrow().snapshot())
+        json::to_string(&self.0.borrow().to_data())
     }
 
     fn explain_json(&self, now_ms: u64, partition: Option<u64>) -> Answer<String> {
-        Ok(json::to_string(&documents::explain(
-            &self.0.borrow().explain(now_ms),
-            partition.map(Into::into),
-        )?))
+        Ok(documents::explain(&self.0.borrow().explain(now_ms), partition.map(Into::into))?)
     }
 
     fn what_if_json(&self, changes: String, now_ms: u64) -> Answer<String> {

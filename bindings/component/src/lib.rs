@@ -3,7 +3,10 @@
 //! To build a component around a [`Policy`](lakepress_core::Policy) of your own, call [`export!`]
 //! in a `cdylib`.
 
+#![no_std]
 #![warn(missing_docs)]
+
+extern crate alloc;
 
 mod guest;
 mod typed;

@@ -1,12 +1,19 @@
 //! JSON text into the core, and the answers that are not one of its own types. Every binding goes
 //! through here, so that all of them give the documents and the errors of the `lakepress` command.
+//!
+//! This crate is internal to the bindings, and may change in any release.
 
 #![no_std]
+#![doc(hidden)]
 #![warn(missing_docs)]
 
 extern crate alloc;
 
-use alloc::boxed::Box;
+mod bare;
+
+#[cfg(target_family = "wasm")]
+pub use talc;
+
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -21,17 +28,15 @@ use serde::{Serialize, Serializer};
 pub fn explain<P: Policy>(
     explainer: &Explainer<P>,
     partition: Option<PartitionId>,
-) -> Result<impl Serialize + use<P>, Error> {
+) -> Result<String, Error> {
     #[derive(Serialize)]
-    #[serde(untagged)]
-    enum Explained {
-        One(Box<Explanation>),
-        All { partitions: Vec<Explanation> },
+    struct All {
+        partitions: Vec<Explanation>,
     }
     let Some(partition) = partition else {
-        return Ok(Explained::All { partitions: explainer.partitions().collect() });
+        return Ok(json::to_string(&All { partitions: explainer.partitions().collect() }));
     };
-    explainer.partition(partition).map(|found| Explained::One(found.into())).ok_or_else(|| {
+    explainer.partition(partition).map(|found| json::to_string(&found)).ok_or_else(|| {
         let message = format!("no partition has the id {partition}");
         Error::new(ErrorCode::UnknownId, "partition", message)
     })

@@ -24,9 +24,8 @@ function answer([name, argument]) {
     return { Ok: functions[name](argument) ?? null };
   } catch (error) {
     if (!(error instanceof LakepressError)) throw error;
-    const { code, path, position } = error;
-    const place = new LakepressError(code, path, "", position).message;
-    return { Err: { code, path, position, message: error.message.slice(place.length) } };
+    const { code, path, position, detail } = error;
+    return { Err: { code, path, position, message: detail } };
   }
 }
 

@@ -1,54 +1,56 @@
 //! The module under the npm package; `ts/` adds the types, the errors and the loading.
 //!
-//! Answers are built as objects, which is fastest for a poll. Documents come in as one JSON string,
-//! which is fastest for a batch, and is the only way in which unknown fields are noticed.
+//! Documents cross as one JSON string each way. That is faster and smaller than crossing field by
+//! field, and the only way in which unknown fields are noticed.
 
+#![cfg_attr(target_family = "wasm", no_std)]
+
+extern crate alloc;
+
+use alloc::string::String;
+use alloc::vec::Vec;
 use lakepress_core::{Error, Explainer, PartitionId, json};
 use lakepress_documents::{self as documents, InForce};
-use serde::Serialize;
-use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
 
-type Answer<T = JsValue> = Result<T, Thrown>;
+documents::bare_runtime!();
 
-/// A refusal is thrown as the plain object `{code, path, message, position}`.
-pub struct Thrown(JsValue);
+type Answer<T = String> = Result<T, Thrown>;
+
+/// A refusal is thrown as the JSON text of `{code, path, message, position}`.
+pub struct Thrown(Error);
 
 impl From<Error> for Thrown {
     fn from(error: Error) -> Self {
-        object(&error).map_or_else(|thrown| thrown, Self)
+        Self(error)
     }
 }
 
 impl From<Thrown> for JsValue {
-    fn from(Thrown(value): Thrown) -> Self {
-        value
+    fn from(Thrown(error): Thrown) -> Self {
+        json::to_string(&error).into()
     }
-}
-
-fn object(document: &impl Serialize) -> Answer {
-    document.serialize(&Serializer::json_compatible()).map_err(|error| Thrown(error.into()))
 }
 
 #[wasm_bindgen]
 pub fn decide(snapshot: &str) -> Answer {
-    object(&lakepress_core::decide(&json::snapshot(snapshot)?))
+    Ok(json::to_string(&lakepress_core::decide(&json::snapshot(snapshot)?)))
 }
 
 #[wasm_bindgen]
 pub fn explain(snapshot: &str, partition: Option<u64>) -> Answer {
     let snapshot = json::snapshot(snapshot)?;
-    object(&documents::explain(&Explainer::new(&snapshot), partition.map(PartitionId))?)
+    Ok(documents::explain(&Explainer::new(&snapshot), partition.map(PartitionId))?)
 }
 
 #[wasm_bindgen]
-pub fn presets() -> Answer {
-    object(&documents::presets())
+pub fn presets() -> String {
+    json::to_string(&documents::presets())
 }
 
 #[wasm_bindgen]
 pub fn settings(settings: &str) -> Answer {
-    object(&InForce(&documents::settings(settings)?))
+    Ok(json::to_string(&InForce(&documents::settings(settings)?)))
 }
 
 /// Times are `f64`, which crosses faster than a `BigInt`. The caller has checked that they are whole.
@@ -69,35 +71,35 @@ impl Scheduler {
         Ok(documents::apply(&mut self.0, events)?)
     }
 
-    pub fn poll(&mut self, now_ms: f64) -> Answer {
-        object(&self.0.poll(now_ms as u64))
+    pub fn poll(&mut self, now_ms: f64) -> String {
+        json::to_string(&self.0.poll(now_ms as u64))
     }
 
-    pub fn cancel(&self, txn: u64) -> Answer {
-        object(&self.0.cancel(txn.into()))
+    pub fn cancel(&self, txn: u64) -> String {
+        json::to_string(&self.0.cancel(txn.into()))
     }
 
-    pub fn snapshot(&self) -> Answer {
-        object(&self.0.snapshot())
+    pub fn snapshot(&self) -> String {
+        json::to_string(&self.0.to_data())
     }
 
     pub fn explain(&self, now_ms: f64, partition: Option<u64>) -> Answer {
-        object(&documents::explain(&self.0.explain(now_ms as u64), partition.map(PartitionId))?)
+        Ok(documents::explain(&self.0.explain(now_ms as u64), partition.map(PartitionId))?)
     }
 
     pub fn what_if(&self, changes: &str, now_ms: f64) -> Answer {
-        object(&documents::what_if(&self.0, changes, now_ms as u64)?)
+        Ok(json::to_string(&documents::what_if(&self.0, changes, now_ms as u64)?))
     }
 
-    pub fn settings(&self) -> Answer {
-        object(&InForce(self.0.settings()))
+    pub fn settings(&self) -> String {
+        json::to_string(&InForce(self.0.settings()))
     }
 
-    pub fn jobs(&self) -> Answer {
-        object(&self.0.jobs().collect::<Vec<_>>())
+    pub fn jobs(&self) -> String {
+        json::to_string(&self.0.jobs().collect::<Vec<_>>())
     }
 
-    pub fn history(&self) -> Answer {
-        object(self.0.history())
+    pub fn history(&self) -> String {
+        json::to_string(self.0.history())
     }
 }

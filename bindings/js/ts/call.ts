@@ -12,3 +12,8 @@ export function call<T>(document: unknown, send: (text: string) => T): T {
     throw toError(thrown, document);
   }
 }
+
+/** `call`, for a function that answers with a document. */
+export function ask(document: unknown, send: (text: string) => string): unknown {
+  return JSON.parse(call(document, send));
+}

@@ -7,14 +7,17 @@ export class LakepressError extends Error {
   readonly code: ErrorCode;
   /** The field, such as `partitions[3].scores.max`. Empty for the whole input. */
   readonly path: string;
+  /** What is wrong: `message` without the place. */
+  readonly detail: string;
   /** The line and column, from 1, if the input was JSON text. */
   readonly position: readonly [line: number, column: number] | undefined;
 
-  constructor(code: ErrorCode, path: string, cause: string, position?: readonly [number, number]) {
+  constructor(code: ErrorCode, path: string, detail: string, position?: readonly [number, number]) {
     const place = position ? `line ${position[0]}, column ${position[1]}: ` : "";
-    super(`${place}${path ? `${path}: ` : ""}${cause}`);
+    super(`${place}${path ? `${path}: ` : ""}${detail}`);
     this.code = code;
     this.path = path;
+    this.detail = detail;
     this.position = position;
   }
 }
@@ -29,7 +32,7 @@ interface Refusal {
 /** What the module threw about `input`, as an `Error`. */
 export function toError(thrown: unknown, input: unknown): Error {
   if (thrown instanceof Error) return thrown;
-  const { code, path, message, position } = thrown as Refusal;
+  const { code, path, message, position } = JSON.parse(thrown as string) as Refusal;
   // A position in text that the caller never saw would mislead.
   const seen = typeof input === "string" && position ? position : undefined;
   return new LakepressError(code, path, message, seen);

@@ -1,4 +1,4 @@
-import { call } from "./call.js";
+import { ask } from "./call.js";
 import { id } from "./encode.js";
 import * as wasm from "./generated/module.js";
 import type { Decisions, Explanation, PartitionId, Settings, Snapshot } from "./generated/types.js";
@@ -12,7 +12,7 @@ export { Scheduler, type AllSettings, type Explanations, type Preset } from "./s
 
 /** Decides one cycle. The result depends on the snapshot alone, which may also be JSON text. */
 export function decide(snapshot: Snapshot | string): Decisions {
-  return call(snapshot, wasm.decide) as Decisions;
+  return ask(snapshot, wasm.decide) as Decisions;
 }
 
 /** Why each partition is or is not compacted. */
@@ -21,16 +21,16 @@ export function explain(snapshot: Snapshot | string): Explanations;
 export function explain(snapshot: Snapshot | string, partition: PartitionId): Explanation;
 export function explain(snapshot: Snapshot | string, partition?: PartitionId): unknown {
   const wanted = partition === undefined ? undefined : id(partition, "partition");
-  return call(snapshot, (text) => wasm.explain(text, wanted) as unknown);
+  return ask(snapshot, (text) => wasm.explain(text, wanted));
 }
 
 /** The names that `preset` accepts. */
 export function presets(): Preset[] {
   ensureLoaded();
-  return wasm.presets() as Preset[];
+  return JSON.parse(wasm.presets()) as Preset[];
 }
 
 /** Validates a preset and its overrides, and gives the value of every setting. */
 export function settings(given: Settings | string = {}): AllSettings {
-  return call(given, wasm.settings) as AllSettings;
+  return ask(given, wasm.settings) as AllSettings;
 }

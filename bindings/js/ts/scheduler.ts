@@ -1,4 +1,4 @@
-import { call } from "./call.js";
+import { ask, call } from "./call.js";
 import { id, time } from "./encode.js";
 import * as wasm from "./generated/module.js";
 import type {
@@ -60,17 +60,17 @@ export class Scheduler {
    * and at `next_poll_ms`.
    */
   poll(now_ms: number): Decisions {
-    return this.#live.poll(time(now_ms)) as Decisions;
+    return JSON.parse(this.#live.poll(time(now_ms))) as Decisions;
   }
 
   /** The nodes to tell to stop for `CANCEL COMPACTION`. The job goes on until they answer. */
   cancel(txn: TxnId): Cancel | null {
-    return this.#live.cancel(id(txn, "txn")) as Cancel | null;
+    return JSON.parse(this.#live.cancel(id(txn, "txn"))) as Cancel | null;
   }
 
   /** All that the scheduler knows, at the time of its last poll. */
   snapshot(): FullSnapshot {
-    return this.#live.snapshot() as FullSnapshot;
+    return JSON.parse(this.#live.snapshot()) as FullSnapshot;
   }
 
   /** Where each partition would stand after a poll at `now_ms`, and why. */
@@ -79,27 +79,27 @@ export class Scheduler {
   explain(now_ms: number, partition: PartitionId): Explanation;
   explain(now_ms: number, partition?: PartitionId): unknown {
     const wanted = partition === undefined ? undefined : id(partition, "partition");
-    return call(null, () => this.#live.explain(time(now_ms), wanted) as unknown);
+    return ask(null, () => this.#live.explain(time(now_ms), wanted));
   }
 
   /** What a poll would decide with `changes` on top of the settings. Nothing is booked. */
   whatIf(changes: Settings | string, now_ms: number): Decisions {
-    return call(changes, (text) => this.#live.what_if(text, time(now_ms)) as Decisions);
+    return ask(changes, (text) => this.#live.what_if(text, time(now_ms))) as Decisions;
   }
 
   /** The settings in force. A `configure` event changes them. */
   settings(): AllSettings {
-    return this.#live.settings() as AllSettings;
+    return JSON.parse(this.#live.settings()) as AllSettings;
   }
 
   /** The running jobs, in order of partition id. */
   jobs(): FullJob[] {
-    return this.#live.jobs() as FullJob[];
+    return JSON.parse(this.#live.jobs()) as FullJob[];
   }
 
   /** The most recent finished jobs. */
   history(): FullHistory {
-    return this.#live.history() as FullHistory;
+    return JSON.parse(this.#live.history()) as FullHistory;
   }
 
   /** Gives its memory back. Any later call but this one throws. */

@@ -45,7 +45,7 @@ fn encode(module: &Path) -> Result<Vec<u8>> {
         !contract.resolve.worlds[contract.world].exports.is_empty(),
         "the crate exports nothing: call `lakepress_component::export!(YourPolicy)` in it"
     );
-    ComponentEncoder::default().validate(true).module(&module)?.encode()
+    ComponentEncoder::default().validate(true).debug_names(false).module(&module)?.encode()
 }
 
 /// Renames into place, so that a host that watches the file never reads half of it.

@@ -1,8 +1,7 @@
 //! The visual debugger.
 
-use crate::{node, wasm};
+use crate::{node, rust, wasm};
 use anyhow::Result;
-use std::env;
 use xshell::{Shell, cmd};
 
 const PAGE: &str = "host-examples/browser";
@@ -26,8 +25,7 @@ pub fn serve(shell: &Shell, port: u16) -> Result<()> {
 /// Lints the page, and tests what is released in Chromium against the `lakepress` command.
 pub fn test(shell: &Shell) -> Result<()> {
     dist(shell)?;
-    cmd!(shell, "cargo build --locked --bin lakepress").run()?;
-    let command = env::current_exe()?.with_file_name("lakepress");
+    let command = rust::program(shell, "lakepress")?;
     let chromium = node::chromium(shell)?;
     // The page is typed with what the npm package generates.
     crate::js::build(shell)?;

@@ -2,12 +2,17 @@
 
 use crate::{component, node, tools, wasm};
 use anyhow::Result;
+use std::sync::atomic::{AtomicBool, Ordering};
 use xshell::{Shell, cmd};
 
 const PACKAGE: &str = "bindings/js";
 
-/// Compiles the package into `bindings/js/lib`.
+/// Compiles the package into `bindings/js/lib`, once in a run.
 pub fn build(shell: &Shell) -> Result<()> {
+    static BUILT: AtomicBool = AtomicBool::new(false);
+    if BUILT.swap(true, Ordering::Relaxed) {
+        return Ok(());
+    }
     let module = wasm::build(shell, &["--locked", "-p", "lakepress-js"])?;
     let schemas = cmd!(shell, "cargo run -q --locked -p lakepress-js --example schemas").read()?;
     let _alone = tools::lock(&shell.current_dir().join("target/wasm/npm.lock"))?;
@@ -44,5 +49,6 @@ pub fn test(shell: &Shell) -> Result<()> {
     let chromium = node::chromium(shell)?;
     let _inside = shell.push_dir(PACKAGE);
     cmd!(shell, "npm run --silent lint").run()?;
-    Ok(cmd!(shell, "npm test --silent").env("CHROMIUM", chromium).run()?)
+    let unshrunk = (!wasm::can_shrink()).then_some(("LAKEPRESS_UNSHRUNK", "1"));
+    Ok(cmd!(shell, "npm test --silent").env("CHROMIUM", chromium).envs(unshrunk).run()?)
 }

@@ -111,9 +111,6 @@ fn test(shell: &Shell, parts: &[Part]) -> Result<()> {
             .and_then(|()| rust::test(shell)),
         Part::Js => js::test(shell),
         Part::Python => python::test(shell),
-        Part::Released => {
-            let mut earlier = parts.iter().take_while(|it| !matches!(it, Part::Released));
-            released::test(shell, earlier.any(|it| matches!(it, Part::Rust | Part::Js)))
-        }
+        Part::Released => released::test(shell),
     })
 }

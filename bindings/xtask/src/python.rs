@@ -1,8 +1,7 @@
 //! The Python package.
 
-use crate::tools;
+use crate::{rust, tools};
 use anyhow::{Context, Result};
-use serde_json::Value;
 use std::path::PathBuf;
 use xshell::{Shell, cmd};
 
@@ -32,11 +31,10 @@ pub fn test(shell: &Shell) -> Result<()> {
     cmd!(shell, "{python} -m ruff format --check").run()?;
     cmd!(shell, "{python} -m ruff check").run()?;
     cmd!(shell, "{python} -m mypy").run()?;
-    let program = lakepress_program(shell)?;
+    let program = rust::program(shell, "lakepress")?;
     cmd!(shell, "{python} -m pytest -q").env("LAKEPRESS_PROGRAM", program).run()?;
-    let conformance = "run -q --locked -p conformance --no-default-features".split(' ');
-    let vectors = cmd!(shell, "cargo {conformance...} -- --host python ../../tests/vectors");
-    Ok(vectors.run()?)
+    let conformance = rust::program(shell, "conformance")?;
+    Ok(cmd!(shell, "{conformance} --host python ../../tests/vectors").run()?)
 }
 
 /// The interpreter of `target/python`, which has at least the pinned packages of `requirements`.
@@ -62,13 +60,4 @@ fn interpreter(shell: &Shell) -> Result<PathBuf> {
     }
     let programs = tools::conda(shell, "python-3.12", &["python=3.12"]);
     Ok(programs.context("Python 3.11 or later, with venv, is missing")?.join("python"))
-}
-
-pub fn lakepress_program(shell: &Shell) -> Result<PathBuf> {
-    let format = "--message-format=json-render-diagnostics";
-    let messages = cmd!(shell, "cargo build --locked -p lakepress {format}").read()?;
-    let program = messages.lines().rev().find_map(|line| {
-        serde_json::from_str::<Value>(line).ok()?["executable"].as_str().map(PathBuf::from)
-    });
-    program.context("the lakepress program was not built")
 }

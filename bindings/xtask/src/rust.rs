@@ -1,6 +1,8 @@
 //! Checks and tests of the Rust workspace.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use std::path::PathBuf;
 use xshell::{Shell, cmd};
 
 pub fn lint(shell: &Shell) -> Result<()> {
@@ -16,6 +18,20 @@ pub fn lint(shell: &Shell) -> Result<()> {
 
 pub fn test(shell: &Shell) -> Result<()> {
     Ok(cmd!(shell, "cargo test --locked --workspace --no-fail-fast").run()?)
+}
+
+/// Builds one of the workspace's programs for a test, and gives its file.
+pub fn program(shell: &Shell, name: &str) -> Result<PathBuf> {
+    // With the whole workspace and an example, cargo picks the features of `cargo test`, and so
+    // builds no dependency a second time.
+    let selection = ["--workspace", "--example", "embed", "--bin", name];
+    let format = "--message-format=json-render-diagnostics";
+    let messages = cmd!(shell, "cargo build --locked {selection...} {format}").read()?;
+    let program = messages.lines().find_map(|line| {
+        let message: Value = serde_json::from_str(line).ok()?;
+        message["executable"].as_str().filter(|_| message["target"]["name"] == name).map(Into::into)
+    });
+    program.with_context(|| format!("the program {name} was not built"))
 }
 
 fn no_std(shell: &Shell) -> Result<()> {

@@ -17,6 +17,7 @@ const BINARYEN: &str = "binaryen-121";
 pub fn build(shell: &Shell, selection: &[&str]) -> Result<PathBuf> {
     let library = (!selection.contains(&"--example")).then_some("--lib");
     let messages = cargo(shell)?
+        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", std::env::var("X_OPT").unwrap_or("z".into()))
         .args([
             "rustc",
             "--release",
@@ -46,16 +47,21 @@ pub fn bind(module: &Path, folder: &Path, name: &str) -> Result<()> {
     bindgen.remove_producers_section(true).generate(folder)
 }
 
-/// Writes a copy of a module that wasm-opt has made about an eighth smaller. Without micromamba to
-/// fetch that program the copy is plain, and works the same.
+/// Whether wasm-opt is there or can be fetched.
+pub fn can_shrink() -> bool {
+    tools::has_conda(BINARYEN) || tools::find(&["micromamba"]).is_some()
+}
+
+/// Writes a copy of a module that wasm-opt has made about an eighth smaller. Without that program
+/// the copy is plain, and works the same.
 pub fn shrink(shell: &Shell, module: &Path, copy: &Path) -> Result<()> {
-    if !tools::has_conda(BINARYEN) && tools::find(&["micromamba"]).is_none() {
+    if !can_shrink() {
         eprintln!("{} is not shrunk: micromamba is needed to fetch wasm-opt", copy.display());
         return Ok(shell.copy_file(module, copy)?);
     }
     // Not the one on the PATH: Debian 12's breaks what Rust emits now.
     let optimiser = tools::conda(shell, BINARYEN, &["binaryen=121"])?.join("wasm-opt");
-    Ok(cmd!(shell, "{optimiser} -Os {module} -o {copy}").run()?)
+    Ok(cmd!(shell, "{optimiser} -Oz --strip-producers {module} -o {copy}").run()?)
 }
 
 /// A cargo that has the target, set to build small and fast modules.
@@ -72,7 +78,6 @@ fn cargo(shell: &Shell) -> Result<Cmd<'_>> {
     // here so that it also holds for a policy outside this workspace.
     let folder = shell.current_dir().join("target/wasm");
     Ok(cargo.env("CARGO_TARGET_DIR", &folder).env("CARGO_BUILD_BUILD_DIR", &folder).envs([
-        ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "s"),
         ("CARGO_PROFILE_RELEASE_LTO", "true"),
         ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1"),
         ("CARGO_PROFILE_RELEASE_PANIC", "abort"),

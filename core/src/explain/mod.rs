@@ -7,7 +7,7 @@ pub use data::{Explanation, Holder, JobProgress, QueuePlace, Status};
 pub use words::Span;
 
 use crate::collections::{IdMap, IdSet, sort_by_number, sorted_by_number};
-use crate::index::Scan;
+use crate::index::Index;
 use crate::policy::BuiltIn;
 use crate::rules::admit::{Claim, Hold};
 use crate::rules::start::Obstacle;
@@ -47,7 +47,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
     }
 
     pub(crate) fn of(context: Context<'a, P>) -> Self {
-        let cycle = rules::cycle(&context, &Scan);
+        let cycle = rules::cycle(&context, Index::Scan);
         let mut last_jobs = IdMap::<_, FinishedJob>::default();
         for record in context.store.history.iter().chain(&cycle.decisions.finished) {
             if last_jobs
@@ -221,7 +221,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
 }
 
 fn queue_places<P: Policy>(context: &Context<P>, cycle: &Cycle) -> IdMap<PartitionId, QueuePlace> {
-    let places = start::queue(context, &Scan, cycle).ready;
+    let places = start::queue(context, Index::Scan, cycle).ready;
     let rows = places.filter_map(|place| context.store.rows.get(place.partition()));
     let mut rows: Vec<_> = rows.filter(|row| !start::was_swept(context, cycle, row)).collect();
     if let Some(at) = rows.iter().position(|row| cycle.out_of_order == Some(row.id)) {

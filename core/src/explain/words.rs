@@ -1,6 +1,7 @@
 //! An explanation in plain words. It only phrases what the rules have found.
 
 use super::Explanation;
+use crate::number::Number;
 use crate::policy::Candidate;
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -44,7 +45,8 @@ fn with_numbers(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<
     Some(match it.reason.as_str() {
         "score_too_low" => format!(
             "Its highest tablet score is {}, below the threshold of {}.",
-            it.scores?.max, it.min_score
+            Number(it.scores?.max),
+            Number(it.min_score)
         ),
         "too_few_versions" => format!(
             "It has {} since its last compaction, and needs {}.",

@@ -4,35 +4,56 @@ mod by_table;
 mod scan;
 mod warm;
 
-pub use scan::Scan;
 pub use warm::Warm;
 
 use crate::rules::Context;
 use crate::rules::select::{self, Place};
-use crate::store::{Row, Stats, Store};
+use crate::store::{Row, Stats};
 use crate::{Job, PartitionId, Policy, TableId};
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
 use by_table::ByTable;
+use either::Either;
 
-pub trait Index {
+#[derive(Clone, Copy)]
+pub enum Index<'a> {
+    Scan,
+    Warm(&'a Warm),
+}
+
+impl<'a> Index<'a> {
     /// In order of partition id, at least the jobs whose verdict is not to wait.
-    fn jobs<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a Job>;
+    pub fn jobs<'b, P>(self, context: &Context<'b, P>) -> Vec<&'b Job> {
+        match self {
+            Self::Scan => context.store.jobs.iter().collect(),
+            Self::Warm(warm) => context.jobs_of(warm.changed_jobs()).collect(),
+        }
+    }
 
     /// The queue of the partitions that have no job.
-    fn queue<'a, P: Policy>(
-        &'a self,
+    pub fn queue<P: Policy>(
+        self,
         context: &'a Context<'a, P>,
-    ) -> Queue<impl Iterator<Item = Place> + use<'a, Self, P>>;
+    ) -> Queue<impl Iterator<Item = Place> + use<'a, P>> {
+        match self {
+            Self::Scan => scan::queue(context).map(Either::Left),
+            Self::Warm(warm) => warm.queue().map(Either::Right),
+        }
+    }
 
     /// For each of the next `tables` that are in the queue, going round from `after`, the
     /// partition that has waited the longest.
-    fn longest_waiting<P: Policy>(
-        &self,
+    pub fn longest_waiting<P: Policy>(
+        self,
         context: &Context<P>,
         after: TableId,
         tables: usize,
-    ) -> Vec<PartitionId>;
+    ) -> Vec<PartitionId> {
+        match self {
+            Self::Scan => scan::by_table(context).longest_waiting(after, tables),
+            Self::Warm(warm) => warm.by_table().longest_waiting(after, tables),
+        }
+    }
 }
 
 pub struct Queue<Ready> {
@@ -40,6 +61,12 @@ pub struct Queue<Ready> {
     pub ready: Ready,
     /// When the next of the others falls due.
     pub next_due_ms: Option<u64>,
+}
+
+impl<Ready> Queue<Ready> {
+    fn map<Other>(self, change: impl FnOnce(Ready) -> Other) -> Queue<Other> {
+        Queue { ready: change(self.ready), next_due_ms: self.next_due_ms }
+    }
 }
 
 impl Queue<BinaryHeap<Place>> {

@@ -3,13 +3,13 @@
 //! A partition's key is computed from its row, so it is *lifted* out of the index before the row
 //! changes, and the next poll puts it back.
 
-use super::{ByTable, Index, Queue};
+use super::{ByTable, Queue};
 use crate::collections::sort_by_number;
 use crate::rules::select::{self, Place};
 use crate::rules::{Context, Cycle};
 use crate::settings::GateScope;
 use crate::store::{Row, Store};
-use crate::{Event, Job, PartitionId, Policy, TableId};
+use crate::{Event, PartitionId, Policy};
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
@@ -25,7 +25,7 @@ pub struct Warm {
     /// Partitions due by `clock_ms`.
     ready: BTreeSet<Place>,
     /// The same partitions, if tables take turns.
-    by_table: Option<ByTable>,
+    by_table: ByTable,
     /// Partitions due later, by that time.
     waiting: BTreeSet<(u64, PartitionId)>,
     lifted: Vec<PartitionId>,
@@ -40,6 +40,21 @@ pub struct Warm {
 }
 
 impl Warm {
+    pub fn changed_jobs(&self) -> impl Iterator<Item = PartitionId> {
+        self.changed_jobs.iter().copied()
+    }
+
+    pub fn queue(&self) -> Queue<impl Iterator<Item = Place>> {
+        Queue {
+            ready: self.ready.iter().rev().copied(),
+            next_due_ms: self.waiting.first().map(|(due_ms, _)| *due_ms),
+        }
+    }
+
+    pub fn by_table(&self) -> &ByTable {
+        &self.by_table
+    }
+
     /// Call before the store takes the event.
     pub fn before_event<P: Policy>(&mut self, context: &Context<P>, event: &Event) {
         let gate_picks_partitions = context.values().restart_gate != GateScope::Cluster;
@@ -88,7 +103,7 @@ impl Warm {
         let rank_ms = select::rank_ms(context);
         if rank_ms != self.rank_ms {
             self.rank_ms = rank_ms;
-            self.by_table.iter_mut().for_each(|by_table| *by_table = ByTable::default());
+            self.by_table = ByTable::default();
             self.lifted.extend(core::mem::take(&mut self.ready).iter().map(Place::partition));
         }
         // A clock that steps back far enough makes ready partitions wait again.
@@ -122,7 +137,6 @@ impl Warm {
     fn build<P: Policy>(&mut self, context: &Context<P>) {
         *self = Self {
             built: true,
-            by_table: (context.values().table_turn_ms > 0).then(ByTable::default),
             all_jobs_changed: true,
             clock_ms: context.now_ms,
             rank_ms: select::rank_ms(context),
@@ -136,7 +150,9 @@ impl Warm {
     fn file<P: Policy>(&mut self, context: &Context<P>, row: &Row) -> Option<Place> {
         match self.entry_of_idle(context, row)? {
             Entry::Ready(place) => {
-                self.by_table.iter_mut().for_each(|by_table| by_table.insert(row));
+                if context.values().table_turn_ms > 0 {
+                    self.by_table.insert(row);
+                }
                 Some(place)
             }
             Entry::Waiting(due_ms) => {
@@ -162,7 +178,7 @@ impl Warm {
         let Some(row) = context.store.rows.get(partition) else { return };
         match self.entry_of_idle(context, row) {
             Some(Entry::Ready(place)) => {
-                self.by_table.iter_mut().for_each(|by_table| by_table.remove(row));
+                self.by_table.remove(row);
                 self.ready.remove(&place)
             }
             Some(Entry::Waiting(due_ms)) => self.waiting.remove(&(due_ms, partition)),
@@ -187,29 +203,4 @@ impl Warm {
 enum Entry {
     Ready(Place),
     Waiting(u64),
-}
-
-impl Index for Warm {
-    fn jobs<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a Job> {
-        self.changed_jobs.iter().filter_map(|partition| store.jobs.get(*partition))
-    }
-
-    fn queue<'a, P: Policy>(
-        &'a self,
-        _: &'a Context<'a, P>,
-    ) -> Queue<impl Iterator<Item = Place> + use<'a, P>> {
-        Queue {
-            ready: self.ready.iter().rev().copied(),
-            next_due_ms: self.waiting.first().map(|(due_ms, _)| *due_ms),
-        }
-    }
-
-    fn longest_waiting<P: Policy>(
-        &self,
-        _: &Context<P>,
-        after: TableId,
-        tables: usize,
-    ) -> Vec<PartitionId> {
-        self.by_table.as_ref().map(|it| it.longest_waiting(after, tables)).unwrap_or_default()
-    }
 }

@@ -39,7 +39,7 @@ impl serde::de::Error for Fault {
             Unexpected::Bool(flag) => format!("{flag}"),
             Unexpected::Unsigned(number) => format!("{number}"),
             Unexpected::Signed(number) => format!("{number}"),
-            Unexpected::Float(number) => format!("{number:?}"),
+            Unexpected::Float(number) => zmij::Buffer::new().format(number).into(),
             Unexpected::Str(text) => crate::json::to_string(cut(text, QUOTED_BYTES)),
             Unexpected::Unit => "null".into(),
             Unexpected::Seq => "a list".into(),

@@ -21,12 +21,12 @@ enum Verdict {
     NeverBegan,
 }
 
-pub fn run<P>(context: &Context<P>, index: &impl Index, cycle: &mut Cycle) {
+pub fn run<P>(context: &Context<P>, index: Index, cycle: &mut Cycle) {
     let (timed_out, next_timeout_ms) = patience::timed_out(context);
     if let Some(timeout_ms) = next_timeout_ms {
         cycle.wake_by(timeout_ms);
     }
-    let mut jobs: Vec<&Job> = index.jobs(context.store).collect();
+    let mut jobs = index.jobs(context);
     if !timed_out.is_empty() {
         jobs.extend(context.jobs_of(timed_out.into_iter()));
         sort_by_number(&mut jobs, |job| job.partition.0);

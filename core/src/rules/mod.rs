@@ -21,7 +21,7 @@ use crate::{Decisions, Delay, Job, PartitionId, Policy, Reason, Settings, Slots,
 use alloc::vec::Vec;
 
 /// One cycle: sweep, gate, finish jobs, start jobs.
-pub fn cycle<P: Policy>(context: &Context<P>, index: &impl Index) -> Cycle {
+pub fn cycle<P: Policy>(context: &Context<P>, index: Index) -> Cycle {
     let mut cycle = Cycle::default();
     cycle.decisions.now_ms = context.now_ms;
     cycle.decisions.gate = gate::closed(context);

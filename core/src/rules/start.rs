@@ -29,7 +29,7 @@ pub enum Obstacle {
     Skip(Reason),
 }
 
-pub fn run<P: Policy>(context: &Context<P>, index: &impl Index, cycle: &mut Cycle) {
+pub fn run<P: Policy>(context: &Context<P>, index: Index, cycle: &mut Cycle) {
     let Queue { ready, next_due_ms } = queue(context, index, cycle);
     if let Some(due_ms) = next_due_ms {
         cycle.wake_by(due_ms);
@@ -102,11 +102,11 @@ fn walk<P: Policy>(
 }
 
 /// The index's queue, joined by the partitions whose job ended in this cycle.
-pub fn queue<'a, P: Policy, I: Index>(
+pub fn queue<'a, P: Policy>(
     context: &'a Context<'a, P>,
-    index: &'a I,
+    index: Index<'a>,
     cycle: &Cycle,
-) -> Queue<impl Iterator<Item = Place> + use<'a, P, I>> {
+) -> Queue<impl Iterator<Item = Place> + use<'a, P>> {
     let freed =
         cycle.ended.iter().filter_map(|(id, stats)| Some((context.store.rows.get(*id)?, stats)));
     let freed = Queue::of(context, freed);

@@ -21,7 +21,7 @@ pub fn next_ms<P>(context: &Context<P>, cycle: &Cycle) -> Option<u64> {
 /// waited a whole period and has room on its nodes.
 pub fn take<'a, P: Policy>(
     context: &Context<'a, P>,
-    index: &impl Index,
+    index: Index,
     cycle: &mut Cycle,
 ) -> Option<&'a Row> {
     let (store, every_ms) = (context.store, context.values().table_turn_ms);

@@ -140,7 +140,7 @@ impl schemars::JsonSchema for SettingsData {
                     {"type": "array", "items": generator.subschema_for::<crate::PartitionId>()},
                 ]}),
             };
-            schema["description"] = setting.meaning.into();
+            schema["description"] = super::table::meaning(setting.key).into();
             properties.insert(setting.key.into(), schema);
         }
         schemars::json_schema!({

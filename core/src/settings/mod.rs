@@ -54,12 +54,17 @@ pub struct Entry {
     pub value: Value,
     /// What it accepts.
     pub kind: Kind,
-    /// What it does.
-    pub meaning: &'static str,
     /// Whether the value is an override and not the preset's.
     pub overridden: bool,
     /// Whether the StarRocks version that the preset models has this setting.
     pub in_starrocks: bool,
+}
+
+impl Entry {
+    /// What the setting does.
+    pub fn meaning(&self) -> &'static str {
+        table::meaning(self.key)
+    }
 }
 
 impl Settings {
@@ -125,7 +130,6 @@ impl Settings {
             key: setting.key,
             value: (setting.get)(&self.values),
             kind: setting.kind,
-            meaning: setting.meaning,
             overridden: self.place_of(setting.key).is_ok(),
             in_starrocks: self.preset.models(setting.upstream),
         }

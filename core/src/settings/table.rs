@@ -48,7 +48,6 @@ pub(super) struct Definition {
     pub key: &'static str,
     pub kind: Kind,
     pub upstream: Upstream,
-    pub meaning: &'static str,
     pub get: fn(&Values) -> Value,
     pub set: fn(&mut Values, &Value) -> Option<()>,
 }
@@ -65,10 +64,17 @@ macro_rules! settings {
             key: $key,
             kind: $kind,
             upstream: Upstream::$upstream,
-            meaning: $meaning.trim_ascii(),
             get: |values| values.$field.to_value(),
             set: |values, value| Field::from_value(value).map(|typed| values.$field = typed),
         }),*];
+
+        /// Apart from the definitions, so that a build which shows none leaves them out.
+        pub(super) fn meaning(key: &str) -> &'static str {
+            match key {
+                $($key => $meaning.trim_ascii(),)*
+                _ => "",
+            }
+        }
     };
 }
 

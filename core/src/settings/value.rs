@@ -141,7 +141,7 @@ impl fmt::Display for Value {
         match self {
             Self::Flag(flag) => flag.fmt(f),
             Self::Integer(integer) => integer.fmt(f),
-            Self::Number(number) => number.fmt(f),
+            Self::Number(number) => crate::number::Number(*number).fmt(f),
             Self::Text(text) => text.fmt(f),
         }
     }

@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
             value: entry.value,
             source,
             in_starrocks: entry.in_starrocks,
-            meaning: entry.meaning,
+            meaning: entry.meaning(),
         }
     });
     let report = Report { preset, settings: entries.collect() };

@@ -7,6 +7,9 @@
 
 #![warn(missing_docs)]
 
+// For `typed`, which is shared with the guest.
+extern crate alloc;
+
 mod component;
 mod error;
 mod instance;

@@ -2,6 +2,7 @@
 
 use super::Twin;
 use crate::wit;
+use alloc::vec::Vec;
 use lakepress_core::{Error, Event, json};
 
 macro_rules! events {

@@ -12,8 +12,10 @@ pub use documents::*;
 pub use events::*;
 
 use crate::wit;
+use alloc::collections::VecDeque;
+use alloc::string::String;
+use alloc::vec::Vec;
 use lakepress_core::{DbId, NodeId, PartitionId, Reason, TableId, TabletId, TxnId, Version};
-use std::collections::VecDeque;
 
 /// A value with a twin among the WIT types. What the twin lacks comes back as its default.
 pub trait Twin<Wit> {

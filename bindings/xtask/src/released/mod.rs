@@ -7,7 +7,7 @@ mod schemas;
 mod typescript;
 mod wit;
 
-use crate::{js, python};
+use crate::js;
 use anyhow::{Context, Result, ensure};
 use std::collections::HashSet;
 use xshell::Shell;
@@ -69,10 +69,7 @@ struct Changes {
 }
 
 /// Fails if a program written against the last release could stop working.
-pub fn test(shell: &Shell, npm_is_built: bool) -> Result<()> {
-    if !npm_is_built {
-        js::build(shell)?;
-    }
+pub fn test(shell: &Shell) -> Result<()> {
     let surfaces = surfaces(shell)?;
     let mut breaks = Vec::new();
     for (name, surface) in &surfaces {
@@ -95,7 +92,6 @@ pub fn test(shell: &Shell, npm_is_built: bool) -> Result<()> {
 
 /// Records today's surfaces as the released ones.
 pub fn freeze(shell: &Shell) -> Result<()> {
-    js::build(shell)?;
     let surfaces = surfaces(shell)?;
     shell.remove_path(FOLDER)?;
     for (name, surface) in surfaces {
@@ -106,7 +102,8 @@ pub fn freeze(shell: &Shell) -> Result<()> {
 
 /// Every surface, under the name of its file.
 fn surfaces(shell: &Shell) -> Result<Vec<(String, Surface)>> {
-    let program = python::lakepress_program(shell)?;
+    js::build(shell)?;
+    let program = crate::rust::program(shell, "lakepress")?;
     let command = command::surface(shell, &program)?;
     let mut all = vec![
         ("schemas".into(), schemas::surface(shell, &program, &command::documents(&command))?),

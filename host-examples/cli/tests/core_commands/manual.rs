@@ -67,7 +67,7 @@ fn the_settings_page_lists_every_setting() {
         [format!("`{}`", entry.key)]
             .into_iter()
             .chain(values)
-            .chain([entry.meaning.into()])
+            .chain([entry.meaning().into()])
             .collect()
     });
     assert_ends_with_table("docs/settings.md", &header, rows);

@@ -134,7 +134,7 @@ fn settings(run: &Run) -> Vec<Setting> {
         .map(|it| Setting {
             key: it.key,
             value: it.value,
-            meaning: it.meaning,
+            meaning: it.meaning(),
             choices: choices(it.kind),
         })
         .collect()
