@@ -49,6 +49,7 @@ pub enum ErrorCode {
 
 impl Error {
     /// An error at `path`. Bindings use it for faults met while converting their own values.
+    #[cold]
     pub fn new(code: ErrorCode, path: impl Into<String>, message: impl Into<String>) -> Self {
         Self { code, path: path.into(), message: message.into(), position: None }
     }

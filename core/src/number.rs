@@ -1,9 +1,15 @@
-//! Writing a number that may have a fraction.
+//! Numbers that may have a fraction, as text. The standard library's routines for this would add
+//! 25 KB to the WebAssembly builds.
 
 use core::fmt;
+use lexical_parse_float::FromLexical;
 
-/// The shortest text that reads back exactly, as JSON writes it but with no `.0`. The standard
-/// library's formatter would add 15 KB to the WebAssembly builds.
+/// The nearest number, exactly.
+pub fn parse(text: &str) -> Option<f64> {
+    f64::from_lexical(text.as_bytes()).ok()
+}
+
+/// The shortest text that reads back exactly, as JSON writes it but with no `.0`.
 pub struct Number(pub f64);
 
 impl fmt::Display for Number {

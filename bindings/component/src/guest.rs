@@ -45,7 +45,7 @@ impl<P: Policy + Default + 'static> wit::Guest for Exports<P> {
     }
 
     fn settings_json(settings: String) -> Answer<String> {
-        Ok(json::to_string(&InForce(&documents::settings(&settings)?)))
+        Ok(json::to_string(&InForce(&documents::settings(settings.as_bytes())?)))
     }
 }
 
@@ -57,7 +57,7 @@ impl<P: Policy + Default + 'static> Resource<P> {
 
 impl<P: Policy + Default + 'static> wit::GuestScheduler for Resource<P> {
     fn create(settings: String, now_ms: u64) -> Answer<wit::Scheduler> {
-        Ok(Self::handle(Scheduler::new(documents::settings(&settings)?, now_ms)))
+        Ok(Self::handle(Scheduler::new(documents::settings(settings.as_bytes())?, now_ms)))
     }
 
     fn restore_json(snapshot: String) -> Answer<wit::Scheduler> {
@@ -69,7 +69,7 @@ impl<P: Policy + Default + 'static> wit::GuestScheduler for Resource<P> {
     }
 
     fn apply_json(&self, events: String) -> Answer<()> {
-        Ok(documents::apply(&mut self.0.borrow_mut(), &events)?)
+        Ok(documents::apply(&mut self.0.borrow_mut(), events.as_bytes())?)
     }
 
     fn poll(&self, now_ms: u64) -> wit::Decisions {
@@ -93,7 +93,7 @@ impl<P: Policy + Default + 'static> wit::GuestScheduler for Resource<P> {
     }
 
     fn what_if_json(&self, changes: String, now_ms: u64) -> Answer<String> {
-        Ok(json::to_string(&documents::what_if(&self.0.borrow(), &changes, now_ms)?))
+        Ok(json::to_string(&documents::what_if(&self.0.borrow(), changes.as_bytes(), now_ms)?))
     }
 
     fn settings_json(&self) -> String {

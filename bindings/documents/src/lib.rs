@@ -48,7 +48,7 @@ pub fn presets() -> Vec<String> {
 }
 
 /// Reads and validates a preset and its overrides.
-pub fn settings(settings: &str) -> Result<Settings, Error> {
+pub fn settings(settings: &[u8]) -> Result<Settings, Error> {
     Settings::new(&json::read(settings)?)
 }
 
@@ -64,14 +64,14 @@ impl Serialize for InForce<'_> {
 }
 
 /// Applies a list of events, or after an error none of them.
-pub fn apply<P: Policy>(scheduler: &mut Scheduler<P>, events: &str) -> Result<(), Error> {
+pub fn apply<P: Policy>(scheduler: &mut Scheduler<P>, events: &[u8]) -> Result<(), Error> {
     scheduler.apply_all(&json::read::<Vec<Event>>(events)?)
 }
 
 /// What a poll would decide with `changes` on top of the scheduler's settings.
 pub fn what_if<P: Policy>(
     scheduler: &Scheduler<P>,
-    changes: &str,
+    changes: &[u8],
     now_ms: u64,
 ) -> Result<Decisions, Error> {
     Ok(scheduler.what_if(&scheduler.settings().changed(&json::read(changes)?)?, now_ms))

@@ -33,12 +33,12 @@ impl From<Thrown> for JsValue {
 }
 
 #[wasm_bindgen]
-pub fn decide(snapshot: &str) -> Answer {
+pub fn decide(snapshot: &[u8]) -> Answer {
     Ok(json::to_string(&lakepress_core::decide(&json::snapshot(snapshot)?)))
 }
 
 #[wasm_bindgen]
-pub fn explain(snapshot: &str, partition: Option<u64>) -> Answer {
+pub fn explain(snapshot: &[u8], partition: Option<u64>) -> Answer {
     let snapshot = json::snapshot(snapshot)?;
     Ok(documents::explain(&Explainer::new(&snapshot), partition.map(PartitionId))?)
 }
@@ -49,7 +49,7 @@ pub fn presets() -> String {
 }
 
 #[wasm_bindgen]
-pub fn settings(settings: &str) -> Answer {
+pub fn settings(settings: &[u8]) -> Answer {
     Ok(json::to_string(&InForce(&documents::settings(settings)?)))
 }
 
@@ -59,15 +59,15 @@ pub struct Scheduler(lakepress_core::Scheduler);
 
 #[wasm_bindgen]
 impl Scheduler {
-    pub fn create(settings: &str, now_ms: f64) -> Answer<Self> {
+    pub fn create(settings: &[u8], now_ms: f64) -> Answer<Self> {
         Ok(Self(lakepress_core::Scheduler::new(documents::settings(settings)?, now_ms as u64)))
     }
 
-    pub fn restore(snapshot: &str) -> Answer<Self> {
+    pub fn restore(snapshot: &[u8]) -> Answer<Self> {
         Ok(Self(lakepress_core::Scheduler::restore(json::snapshot(snapshot)?)))
     }
 
-    pub fn apply(&mut self, events: &str) -> Answer<()> {
+    pub fn apply(&mut self, events: &[u8]) -> Answer<()> {
         Ok(documents::apply(&mut self.0, events)?)
     }
 
@@ -87,7 +87,7 @@ impl Scheduler {
         Ok(documents::explain(&self.0.explain(now_ms as u64), partition.map(PartitionId))?)
     }
 
-    pub fn what_if(&self, changes: &str, now_ms: f64) -> Answer {
+    pub fn what_if(&self, changes: &[u8], now_ms: f64) -> Answer {
         Ok(json::to_string(&documents::what_if(&self.0, changes, now_ms as u64)?))
     }
 

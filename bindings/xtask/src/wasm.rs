@@ -17,7 +17,6 @@ const BINARYEN: &str = "binaryen-121";
 pub fn build(shell: &Shell, selection: &[&str]) -> Result<PathBuf> {
     let library = (!selection.contains(&"--example")).then_some("--lib");
     let messages = cargo(shell)?
-        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", std::env::var("X_OPT").unwrap_or("z".into()))
         .args([
             "rustc",
             "--release",
@@ -78,10 +77,13 @@ fn cargo(shell: &Shell) -> Result<Cmd<'_>> {
     // here so that it also holds for a policy outside this workspace.
     let folder = shell.current_dir().join("target/wasm");
     Ok(cargo.env("CARGO_TARGET_DIR", &folder).env("CARGO_BUILD_BUILD_DIR", &folder).envs([
+        ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "s"),
         ("CARGO_PROFILE_RELEASE_LTO", "true"),
         ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1"),
         ("CARGO_PROFILE_RELEASE_PANIC", "abort"),
         ("CARGO_PROFILE_RELEASE_STRIP", "symbols"),
+        // Nearly as small as opt-level z, whose polls take a quarter longer.
+        ("CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS", "-Cllvm-args=-inlinehint-threshold=50"),
     ]))
 }
 

@@ -164,7 +164,7 @@ impl<'de> Cursor<'de> {
         if let Ok(number @ ..0) = digits.parse() {
             return Ok(Token::Signed(number));
         }
-        let number = digits.parse().ok().filter(|number: &f64| number.is_finite());
+        let number = crate::number::parse(digits).filter(|number| number.is_finite());
         number.map(Token::Float).ok_or_else(|| invalid(&"a number is out of range"))
     }
 

@@ -2,6 +2,7 @@
 
 use crate::collections::sort_by_number;
 use crate::id::exact_integer;
+use crate::number;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
@@ -45,11 +46,11 @@ impl Kind {
         match self {
             Self::Flag => text.to_ascii_lowercase().parse().ok().map(Value::Flag),
             Self::Integer(min, max) => {
-                let integer = text.parse().ok().or_else(|| exact_integer(text.parse().ok()?))?;
+                let integer = text.parse().ok().or_else(|| exact_integer(number::parse(text)?))?;
                 (min..=max).contains(&integer).then_some(Value::Integer(integer))
             }
             Self::Number => {
-                let number: f64 = text.parse().ok()?;
+                let number = number::parse(text)?;
                 crate::scores::is_valid(number).then_some(Value::Number(number))
             }
             Self::Choice(words) => {
@@ -141,7 +142,7 @@ impl fmt::Display for Value {
         match self {
             Self::Flag(flag) => flag.fmt(f),
             Self::Integer(integer) => integer.fmt(f),
-            Self::Number(number) => crate::number::Number(*number).fmt(f),
+            Self::Number(number) => number::Number(*number).fmt(f),
             Self::Text(text) => text.fmt(f),
         }
     }
