@@ -110,3 +110,27 @@ fn a_recording_replays_to_the_same_decisions_and_state() {
     assert_eq!((lines.len(), replay.scheduler().unwrap().snapshot()), (8, end));
     assert!(Replay::default().step(&json::read(&lines[1]).unwrap()).is_err());
 }
+
+#[test]
+fn a_recording_under_your_own_policy_replays_under_that_policy() {
+    #[derive(Clone)]
+    struct Never;
+
+    impl Policy for Never {
+        fn select(&self, _: &policy::Candidate) -> policy::Selection {
+            policy::Selection::NotDue(Reason::new("never"))
+        }
+
+        fn rank(&self, _: &policy::Candidate, _: u64) -> policy::Rank {
+            policy::Rank::new([0.0; 3])
+        }
+    }
+
+    let (mut lines, scheduler) = (Vec::new(), one_slot().with_policy(Never));
+    let start = scheduler.to_data();
+    let recorded = Recorder::new(scheduler, start, |line| lines.push(line)).poll(5).unwrap();
+    let (mut own, mut built_in) = (Replay::with_policy(Never), Replay::default());
+    let replayed = lines.iter().map(|line| (own.step(line).unwrap(), built_in.step(line).unwrap()));
+    let (own, built_in) = replayed.last().unwrap();
+    assert!(own == Some(recorded) && own != built_in);
+}

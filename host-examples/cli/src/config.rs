@@ -51,10 +51,10 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
         let source = layer.map_or(preset, |(source, _)| source).into();
         Setting {
             key: entry.key,
+            meaning: entry.meaning(),
             value: entry.value,
             source,
             in_starrocks: entry.in_starrocks,
-            meaning: entry.meaning(),
         }
     });
     let report = Report { preset, settings: entries.collect() };
