@@ -133,8 +133,8 @@ fn settings(run: &Run) -> Vec<Setting> {
     entries
         .map(|it| Setting {
             key: it.key,
-            value: it.value,
             meaning: it.meaning(),
+            value: it.value,
             choices: choices(it.kind),
         })
         .collect()
