@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 const INPUT_FORMAT: u32 = 1;
+const SEGMENT_EXTENSION: &str = "seg";
 
 #[derive(Clone, Debug)]
 pub struct Folder(pub PathBuf);
@@ -84,7 +85,7 @@ impl Folder {
     }
 
     pub fn segment(&self, txn: TxnId, tablet: TabletId) -> PathBuf {
-        self.txn(txn).join(format!("{tablet}.seg"))
+        self.txn(txn).join(format!("{tablet}.{SEGMENT_EXTENSION}"))
     }
 }
 
@@ -125,4 +126,17 @@ pub fn numbered(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
         found.extend(number.map(|number| (number, entry.path())));
     }
     Ok(found)
+}
+
+/// Whether a transaction's folder has a finished segment.
+pub fn holds_segment(folder: &Path) -> Result<bool> {
+    let look = || {
+        for entry in fs::read_dir(folder)? {
+            if entry?.path().extension().is_some_and(|it| it == SEGMENT_EXTENSION) {
+                return Ok(true);
+            }
+        }
+        io::Result::Ok(false)
+    };
+    look().with_context(|| format!("cannot read {}", folder.display()))
 }

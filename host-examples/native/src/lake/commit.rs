@@ -24,13 +24,15 @@ struct Output {
 impl Lake {
     /// Commits and publishes a load in one step. Repeating it is harmless.
     pub fn commit_load(&self, id: TxnId, tablets: &BTreeSet<TabletId>) -> Result<PartitionInfo> {
+        // Apart from the rest, since this refusal must not abort someone's job or read.
+        require!(self.txn(id)?.kind == "load", "transaction {id} is not a load");
         let outputs = self.outputs(id, tablets.iter().copied(), false);
-        self.transact(|tx| {
+        let committed = self.transact(|tx| {
             let txn = txn(tx, id)?;
-            require!(txn.kind == "load", "transaction {id} is not a load");
             let version = commit(tx, &txn, outputs)?;
             publish(tx, &txn, version)
-        })
+        });
+        self.abort_if_refused(id, committed)
     }
 
     /// In a partial commit, a tablet with no output keeps its files. Repeating it is harmless.
@@ -38,12 +40,16 @@ impl Lake {
         let tablets = request.tasks.iter().flat_map(|task| task.tablets.iter().copied());
         let outputs = self.outputs(request.txn, tablets, request.partial);
         let committed = self.transact(|tx| commit(tx, &txn(tx, request.txn)?, outputs).map(drop));
-        // An earlier attempt whose sync failed could still come back from SQLite's log after a
-        // crash. A refusal is certain only once an abort is on disk in its place.
-        if committed.as_ref().is_err_and(|error| error.is::<Failure>()) {
-            self.abort(request.txn)?;
+        self.abort_if_refused(request.txn, committed)
+    }
+
+    /// An earlier attempt whose sync failed could still come back from SQLite's log after a crash.
+    /// A refusal of a commit is certain only once an abort is on disk in its place.
+    pub fn abort_if_refused<T>(&self, id: TxnId, outcome: Result<T>) -> Result<T> {
+        if outcome.as_ref().is_err_and(|error| error.is::<Failure>()) {
+            self.abort(id)?;
         }
-        committed
+        outcome
     }
 
     /// Gives the transaction's version, and the partition as it is now. Repeating it is harmless.

@@ -61,6 +61,7 @@ impl Lake {
             let raise = db.transaction()?;
             let sql = "UPDATE lake SET epoch = epoch + 1 RETURNING epoch";
             let epoch = raise.query_row(sql, [], |row| row.get(0))?;
+            check_not_stale(&raise, &folder)?;
             raise.commit()?;
             anyhow::Ok((lock, db, epoch))
         };
@@ -107,6 +108,8 @@ fn take_lock(folder: &Folder) -> Result<Connection> {
 }
 
 fn prepare(db: &mut Connection, folder: &Folder) -> Result<()> {
+    // On macOS a plain fsync leaves the data in the drive's cache.
+    db.pragma_update(None, "fullfsync", true)?;
     let number = |pragma| db.pragma_query_value(None, pragma, |row| row.get::<_, u32>(0));
     if number("schema_version")? == 0 {
         // A new catalog would take those files for leftovers.
@@ -127,6 +130,20 @@ fn prepare(db: &mut Connection, folder: &Folder) -> Result<()> {
     }
     let durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON";
     Ok(db.execute_batch(durable)?)
+}
+
+/// An old catalog would give out the ids of later transactions again, and then vacuum their files.
+/// A begin that was rolled back also leaves a folder, but nobody was told to write a segment there.
+fn check_not_stale(tx: &Transaction, folder: &Folder) -> Result<()> {
+    let last = txns::last_id(tx)?;
+    for (txn, path) in folder::numbered(&folder.data())? {
+        ensure!(
+            txn <= last || !folder::holds_segment(&path)?,
+            "its catalog is older than its data: it ends at transaction {last}, but data/{txn} \
+            holds a segment; restore the latest catalog.db together with its catalog.db-wal"
+        );
+    }
+    Ok(())
 }
 
 fn rows<T>(

@@ -312,6 +312,56 @@ fn a_catalog_that_is_newer_foreign_or_lost_is_refused() {
 }
 
 #[test]
+fn a_catalog_that_was_copied_without_its_log_is_refused() {
+    let it = Fixture::with_loads(&[1]).restarted();
+    it.load(2).unwrap();
+    let (catalog, backup) = (it.lake.folder.catalog(), it.dir.path().join("backup.db"));
+    let without_log = fs::read(&catalog).unwrap();
+    it.sql(&format!("VACUUM INTO '{}'", backup.display()));
+    drop(it.lake);
+
+    fs::write(&catalog, without_log).unwrap();
+    let error = format!("{:#}", open(&it.dir).err().unwrap());
+    assert!(error.contains("ends at transaction 1, but data/2 holds a segment"), "{error}");
+
+    fs::copy(backup, catalog).unwrap();
+    let it = Fixture { lake: open(&it.dir).unwrap(), ..it };
+    assert_eq!((it.files_after_vacuum(), it.keys()), (4, vec![vec![1], vec![2]]));
+}
+
+#[test]
+fn the_folder_of_a_begin_that_was_rolled_back_does_not_stop_a_restart() {
+    let it = Fixture::with_loads(&[1]);
+    fs::create_dir(it.lake.folder.txn(TxnId(2))).unwrap();
+    fs::write(it.lake.folder.input(TxnId(2)), "{").unwrap();
+    it.restarted().load(2).unwrap();
+}
+
+#[test]
+fn sqlite_has_the_fix_for_a_reset_of_its_log_and_syncs_in_full() {
+    assert!(rusqlite::version_number() >= 3_051_003, "{}", rusqlite::version());
+    let it = Fixture::with_loads(&[]);
+    let full = locked(&it.lake.db).pragma_query_value(None, "fullfsync", |row| row.get(0));
+    assert_eq!(full, Ok(true));
+}
+
+#[test]
+fn a_refused_commit_aborts_a_load_but_no_other_kind_of_transaction() {
+    let it = Fixture::with_loads(&[2, 1]);
+    let load = it.write_load(3).unwrap();
+    fs::remove_file(it.lake.folder.segment(load, it.tablets[1])).unwrap();
+    it.sql("PRAGMA query_only = ON");
+    assert!(matches!(it.commit_load(load).map_err(failure), Err(Failure::Unknown(_))));
+    it.sql("PRAGMA query_only = OFF");
+    assert!(refusal(it.commit_load(load)).contains(".seg"));
+    assert!(it.lake.txn(load).unwrap().aborted);
+
+    let job = it.merged(2);
+    assert!(refusal(it.commit_load(job.txn)).contains("not a load"));
+    it.finish(&job);
+}
+
+#[test]
 fn schema_1_and_a_job_input_of_format_1_are_still_read() {
     let dir = tempfile::tempdir().unwrap();
     let db = Connection::open(dir.path().join("catalog.db")).unwrap();

@@ -146,6 +146,12 @@ pub fn txn(tx: &Transaction, id: TxnId) -> Result<Txn> {
     Ok(found.remove(0))
 }
 
+/// The highest id that a transaction was ever given.
+pub fn last_id(tx: &Transaction) -> Result<u64> {
+    let sql = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'txns'";
+    Ok(tx.query_row(sql, [], |row| row.get(0))?)
+}
+
 fn begin(
     tx: &Transaction,
     kind: &str,

@@ -1,6 +1,6 @@
 //! Deleting what no version needs: replaced inputs, and whatever failed writers left.
 
-use super::{Lake, rows};
+use super::{Lake, rows, txns};
 use crate::{folder, locked, wall_clock_ms};
 use anyhow::Result;
 use lakepress_core::{PartitionId, TabletId, TxnId};
@@ -57,9 +57,7 @@ impl Lake {
     fn plan(&self) -> Result<Plan> {
         self.transact(|tx| {
             let pins = locked(&self.pins).clone();
-            let mut plan = Plan::default();
-            let sql = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'txns'";
-            plan.last_txn = tx.query_row(sql, [], |row| row.get(0))?;
+            let mut plan = Plan { last_txn: txns::last_id(tx)?, ..Plan::default() };
             let sql = "SELECT id FROM txns WHERE ended_ms IS NULL";
             plan.open_txns.extend(rows(tx, sql, [], |row| row.get::<_, u64>(0))?);
             let sql = "SELECT s.tablet_id, s.txn_id, s.removed, p.id, coalesce(

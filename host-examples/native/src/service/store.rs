@@ -4,7 +4,7 @@ use super::cluster::Cluster;
 use crate::driver::{Catalog, Failure, Handle, Published, Transactions, Unfinished};
 use crate::lake::{self, Lake, NotLeader, PartitionInfo};
 use crate::{blocking, wall_clock_ms};
-use anyhow::{Result, bail};
+use anyhow::Result;
 use lakepress_core::slowdown::{self, Admission, Load};
 use lakepress_core::{Commit, Event, PartitionId, Pin, Start, TabletId, TxnId};
 use std::collections::BTreeSet;
@@ -79,7 +79,7 @@ impl Store {
         let mut first_attempt = None;
         loop {
             let known = self.with(move |lake| lake.txn(txn)).await?;
-            if known.version.is_some() {
+            if known.version.is_some() || known.kind != "load" {
                 return Ok(());
             }
             let score = self.with(move |lake| lake.partition(known.partition)).await?.scores.max;
@@ -98,7 +98,8 @@ impl Store {
                 Admission::ScoreTooHigh => "it is above lake_compaction_score_upper_bound",
                 _ => "the load would time out before its delay ends",
             };
-            bail!(Failure::Refused(format!("the partition's score is {score}: {cause}")));
+            let refusal = Failure::Refused(format!("the partition's score is {score}: {cause}"));
+            return self.with(move |lake| lake.abort_if_refused(txn, Err(refusal.into()))).await;
         }
     }
 

@@ -236,6 +236,7 @@ async fn loads_are_refused_above_the_upper_bound() {
     load(lake.path(), 5).await;
     let mut writer = Writer::connect(lake.path()).await.unwrap();
     assert!(writer.load().await.unwrap_err().to_string().contains("score is 2"));
+    until("its abort", async || (!lake.path().join("data/6").exists()).then_some(())).await;
     let off = SettingsData::default().with("lake_enable_ingest_slowdown", false);
     Client::new(lake.path()).configure(&off).await.unwrap();
     assert_eq!(writer.load().await.unwrap(), 6);
