@@ -66,7 +66,7 @@ async fn ask(host: &Client, request: &Request, out: &mut Output) -> Result<()> {
         Request::Jobs if out.wants_json => out.json(&host.jobs().await?),
         Request::Jobs => show_jobs(&host.jobs().await?, usize::MAX, out),
         Request::Partitions if out.wants_json => out.json(&host.partitions().await?),
-        Request::Partitions => show_partitions(&host.partitions().await?, out),
+        Request::Partitions => show_partitions(&host.partitions().await?.partitions, out),
         Request::Explain { partition } => {
             let snapshot = host.snapshot().await?;
             let explanation = host.explain(find(&snapshot, partition)?).await?;
@@ -143,7 +143,7 @@ fn show_partitions(partitions: &[PartitionInfo], out: &mut Output) -> Result<()>
 pub fn show_jobs(jobs: &Jobs, latest: usize, out: &mut Output) -> Result<()> {
     let ago = |then_ms: u64| format!("{} ago", Span(jobs.now_ms.saturating_sub(then_ms)));
     let ago_if = |then_ms: Option<u64>| then_ms.map_or("-".into(), ago);
-    let mut finished: Vec<_> = jobs.finished.iter().collect();
+    let mut finished: Vec<_> = jobs.history.iter().collect();
     finished.sort_by_key(|it| it.finished_ms);
     let finished = finished[finished.len().saturating_sub(latest)..].iter().map(|it| {
         [

@@ -39,8 +39,8 @@ pub struct Client(pub(crate) Folder);
 pub struct Jobs {
     /// The host's time.
     pub now_ms: u64,
-    /// Successes, then failures where they are kept apart; oldest first.
-    pub finished: Vec<FinishedJob>,
+    /// Finished jobs: successes, then failures where they are kept apart; oldest first.
+    pub history: Vec<FinishedJob>,
     /// In order of partition id.
     pub running: Vec<RunningJob>,
 }
@@ -53,6 +53,14 @@ pub struct RunningJob {
     pub name: Option<String>,
     /// The job.
     pub job: Job,
+}
+
+/// The catalog.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Partitions {
+    /// In order of id.
+    pub partitions: Vec<PartitionInfo>,
 }
 
 /// The answer to a change of settings.
@@ -95,7 +103,7 @@ impl Jobs {
             |job: Job| RunningJob { name: snapshot.name(job.partition).map(Into::into), job };
         Self {
             now_ms: data.now_ms,
-            finished: data.history.iter().cloned().collect(),
+            history: data.history.iter().cloned().collect(),
             running: data.jobs.into_iter().map(named).collect(),
         }
     }
@@ -118,7 +126,7 @@ impl Client {
     }
 
     /// The catalog.
-    pub async fn partitions(&self) -> Result<Vec<PartitionInfo>> {
+    pub async fn partitions(&self) -> Result<Partitions> {
         self.get("/partitions").await
     }
 
@@ -194,7 +202,7 @@ impl Client {
         }
         let document: serde_json::Value = serde_json::from_str(&body).unwrap_or_default();
         let message = document["error"].as_str().map_or_else(|| status.to_string(), Into::into);
-        if status == StatusCode::BAD_REQUEST {
+        if matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND) {
             bail!(Failure::Refused(message));
         }
         bail!(message)

@@ -125,11 +125,14 @@ impl Demo {
 
     async fn until_compacted(&self) -> Result<()> {
         self.start_cluster().await?;
-        let before = self.host.partitions().await?;
+        let before = self.host.partitions().await?.partitions;
         let all_compacted = async || {
             let now = self.host.partitions().await;
             now.is_ok_and(|now| {
-                now.iter().zip(&before).all(|(it, old)| it.compacted_version > old.version)
+                now.partitions
+                    .iter()
+                    .zip(&before)
+                    .all(|(it, old)| it.compacted_version > old.version)
             })
         };
         self.until("every partition to be compacted", all_compacted).await

@@ -72,7 +72,8 @@ fn no_child_outlives_a_demo_that_is_interrupted_or_killed() {
         let demo = Running::start(dir.path(), &line);
         until("a load", || {
             let listed = run(dir.path(), "lakepress admin --lake lake partitions --json").ok()?;
-            (serde_json::from_str::<Value>(&listed).unwrap()[0]["rows"].as_u64()? > 0).then_some(())
+            (serde_json::from_str::<Value>(&listed).unwrap()["partitions"][0]["rows"].as_u64()? > 0)
+                .then_some(())
         });
         assert_eq!(children(&lake), 5);
         assert_eq!(demo.signal(signal), succeeds);

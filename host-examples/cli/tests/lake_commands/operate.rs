@@ -11,7 +11,7 @@ fn serve(lake: &Path, flags: &str) -> Running {
 }
 
 fn job(lake: &Path, list: &str, wanted: impl Fn(&Value) -> bool) -> Value {
-    until(&format!("a {list} job"), || {
+    until(&format!("a job in `{list}`"), || {
         json(lake, "lakepress admin jobs")[list]
             .as_array()
             .unwrap()
@@ -39,7 +39,7 @@ fn the_manuals_commands_work() {
         commands += 1;
     }
     assert!(commands > 10);
-    job(&dir.path().join("lake"), "finished", |it| it["reason"] == "succeeded");
+    job(&dir.path().join("lake"), "history", |it| it["reason"] == "succeeded");
     assert!(background.into_iter().all(|process| process.signal("TERM")));
 }
 
@@ -91,7 +91,7 @@ fn a_job_is_asked_for_explained_and_cancelled() {
     assert!(run(lake, "lakepress admin jobs").unwrap().contains("running on node 1"));
     run(lake, &format!("lakepress admin cancel {txn}")).unwrap();
     assert!(
-        job(lake, "finished", |it| it["txn"] == txn)["error"]
+        job(lake, "history", |it| it["txn"] == txn)["error"]
             .as_str()
             .unwrap()
             .contains("cancelled")
@@ -132,10 +132,10 @@ fn a_node_whose_writes_fail_costs_no_row_and_compaction_resumes_after_it() {
     // No file of this node can grow past one block.
     let node = Running::start(lake, "trap '' XFSZ; ulimit -f 1; lakepress node --lake . --id 1");
     run(lake, "lakepress admin set lake_compaction_max_tasks=-1").unwrap();
-    job(lake, "finished", |it| it["error"].as_str().is_some_and(|it| it.contains("too large")));
+    job(lake, "history", |it| it["error"].as_str().is_some_and(|it| it.contains("too large")));
     drop(node);
     let _node = Running::start(lake, "lakepress node --lake . --id 1");
-    job(lake, "finished", |it| it["reason"] == "succeeded" && it["name"] == "shop.orders.today");
+    job(lake, "history", |it| it["reason"] == "succeeded" && it["name"] == "shop.orders.today");
     assert!(host.signal("TERM"));
     let found = lakepress_native::sample::check(lake, 30).unwrap();
     assert_eq!((found.rows_found, found.verdict().is_ok()), (3_000, true));

@@ -58,14 +58,16 @@ async fn the_component_compacts_a_lake_and_its_trace_replays_on_the_linked_core(
     for _ in 0..20 {
         writer.load().await.unwrap();
     }
-    let merged = async || client.partitions().await.unwrap().iter().all(|it| it.scores.max == 1.0);
+    let merged = async || {
+        client.partitions().await.unwrap().partitions.iter().all(|it| it.scores.max == 1.0)
+    };
     host.until("every tablet to be one file", merged).await;
     let recorded = async || {
         fs::read_to_string(lake.join("trace")).unwrap().matches("\"published\"").count() >= 5
     };
     host.until("the trace", recorded).await;
     assert!(client.explain(PartitionId(1)).await.is_err());
-    let partition = client.partitions().await.unwrap()[0].id;
+    let partition = client.partitions().await.unwrap().partitions[0].id;
     assert_eq!(client.explain(partition).await.unwrap().min_score, 2.0);
     drop(host);
 

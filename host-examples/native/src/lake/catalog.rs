@@ -38,14 +38,20 @@ pub struct PartitionInfo {
 impl Lake {
     /// Creates `db.table.partition`, or finds it if it exists with as many tablets.
     pub fn create_partition(&self, name: &str, tablets: u32) -> Result<PartitionInfo> {
-        require!(name.len() <= MAX_NAME_BYTES, "a name has at most {MAX_NAME_BYTES} bytes");
+        require!(
+            name.len() <= MAX_NAME_BYTES,
+            TooLarge at "name",
+            "a name has at most {MAX_NAME_BYTES} bytes"
+        );
         let parts: Vec<_> = name.split('.').collect();
         require!(
             parts.len() == 3 && !parts.contains(&""),
+            InvalidValue at "name",
             "expected a name such as shop.orders.p1, found `{name}`"
         );
         require!(
             (1..=MAX_TABLETS).contains(&tablets),
+            InvalidValue at "tablets",
             "expected 1 to {MAX_TABLETS} tablets, found {tablets}"
         );
         self.transact(|tx| {
@@ -100,7 +106,7 @@ pub fn partition(tx: &Transaction, id: PartitionId) -> Result<PartitionInfo> {
             scores: Scores::default(),
         })
     })?;
-    require!(!found.is_empty(), "there is no partition {id}");
+    require!(!found.is_empty(), UnknownId at "partition", "there is no partition {id}");
     let mut info = found.remove(0);
     let files = manifest(tx, id, info.version)?.tablets;
     let scores: Vec<_> = files.values().map(|segments| segments.len() as f64).collect();

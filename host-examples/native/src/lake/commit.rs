@@ -2,7 +2,7 @@
 
 use super::catalog::{self, PartitionInfo};
 use super::txns::{Txn, txn};
-use super::{Lake, rows};
+use super::{Lake, is_refusal, rows};
 use crate::driver::Failure;
 use crate::segment::Reader;
 use crate::wall_clock_ms;
@@ -46,7 +46,7 @@ impl Lake {
     /// An earlier attempt whose sync failed could still come back from SQLite's log after a crash.
     /// A refusal of a commit is certain only once an abort is on disk in its place.
     pub fn abort_if_refused<T>(&self, id: TxnId, outcome: Result<T>) -> Result<T> {
-        if outcome.as_ref().is_err_and(|error| error.is::<Failure>()) {
+        if outcome.as_ref().is_err_and(is_refusal) {
             self.abort(id)?;
         }
         outcome

@@ -1,10 +1,17 @@
 //! The durable store: catalog, versions and transactions in SQLite, beside the segment files.
 //!
-//! Every method blocks. An error that is a [`Failure::Refused`] means that the request did not
+//! Every method blocks. An error for which [`is_refusal`] holds means that the request did not
 //! happen; after any other, the change may or may not be on disk.
 
-/// Returns a [`Failure::Refused`] unless the condition holds.
+/// Refuses unless the condition holds: with the core's error where one field of the request is at
+/// fault, and otherwise with a [`Failure::Refused`].
 macro_rules! require {
+    ($condition:expr, $code:ident at $path:literal, $($message:tt)*) => {
+        anyhow::ensure!(
+            $condition,
+            lakepress_core::Error::new(lakepress_core::ErrorCode::$code, $path, format!($($message)*))
+        )
+    };
     ($condition:expr, $($message:tt)*) => {
         anyhow::ensure!($condition, $crate::driver::Failure::Refused(format!($($message)*)))
     };
@@ -91,8 +98,13 @@ impl Lake {
 }
 
 /// Tells a refusal from an error whose outcome is unknown.
+pub fn is_refusal(error: &anyhow::Error) -> bool {
+    error.is::<Failure>() || error.is::<lakepress_core::Error>()
+}
+
 pub fn failure(error: anyhow::Error) -> Failure {
-    error.downcast().unwrap_or_else(|error| Failure::Unknown(format!("{error:#}")))
+    let kind = if is_refusal(&error) { Failure::Refused } else { Failure::Unknown };
+    kind(format!("{error:#}"))
 }
 
 /// An exclusive transaction on an empty database is a lock that ends with its process.

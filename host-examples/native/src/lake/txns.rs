@@ -39,7 +39,7 @@ impl Lake {
     /// A label is loaded at most once, so a writer that is unsure of a commit just begins again.
     pub fn begin_load(&self, partition: PartitionId, label: &str) -> Result<LoadState> {
         let fits = (1..=MAX_LABEL_BYTES).contains(&label.len());
-        require!(fits, "a label has 1 to {MAX_LABEL_BYTES} bytes");
+        require!(fits, InvalidValue at "label", "a label has 1 to {MAX_LABEL_BYTES} bytes");
         self.transact(|tx| {
             catalog::partition(tx, partition)?;
             let sql =
@@ -142,7 +142,7 @@ pub fn txn(tx: &Transaction, id: TxnId) -> Result<Txn> {
             deadline_ms: row.get(5)?,
         })
     })?;
-    require!(!found.is_empty(), "there is no transaction {id}");
+    require!(!found.is_empty(), UnknownId at "txn", "there is no transaction {id}");
     Ok(found.remove(0))
 }
 

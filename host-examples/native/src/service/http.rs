@@ -66,17 +66,25 @@ async fn answer(request: Request<Incoming>, token: &str, store: &Store) -> Reply
     let (head, body) = request.into_parts();
     // Loopback alone is no guard: any page in the operator's browser can send requests there.
     if head.headers.contains_key(ORIGIN) {
-        return Reply::error(StatusCode::FORBIDDEN, "requests from web pages are refused");
+        return Reply::error(
+            StatusCode::FORBIDDEN,
+            "forbidden",
+            "requests from web pages are refused",
+        );
     }
     let given =
         head.headers.get(AUTHORIZATION).and_then(|it| it.as_bytes().strip_prefix(b"Bearer "));
     if head.uri.path() != "/metrics" && !given.is_some_and(|given| same(given, token.as_bytes())) {
         let hint = "send the lake's admin.token as `Authorization: Bearer TOKEN`";
-        return Reply::error(StatusCode::UNAUTHORIZED, hint);
+        return Reply::error(StatusCode::UNAUTHORIZED, "unauthorized", hint);
     }
     match Limited::new(body, MAX_BODY_BYTES).collect().await {
         Ok(body) => routes::answer(store, &head.method, head.uri.path(), &body.to_bytes()).await,
-        Err(_) => Reply::error(StatusCode::PAYLOAD_TOO_LARGE, "the body is cut off or over 1 MiB"),
+        Err(_) => Reply::error(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "too_large",
+            "the body is cut off or over 1 MiB",
+        ),
     }
 }
 

@@ -1,13 +1,16 @@
 //! What each HTTP route does.
 
 use super::store::Store;
-use crate::admin::{Cancelled, Configured, Jobs, NewLoad, NewPartition, Recording, Written};
+use crate::admin::{
+    Cancelled, Configured, Jobs, NewLoad, NewPartition, Partitions, Recording, Written,
+};
 use crate::driver::{Exposition, Failure, Handle};
 use crate::lake::Lake;
 use anyhow::{Result, bail};
 use hyper::{Method, StatusCode};
 use lakepress_core::settings::Value;
-use lakepress_core::{Event, PartitionId, SettingsData, TxnId, json};
+use lakepress_core::{Error, ErrorCode, Event, PartitionId, SettingsData, TxnId, json};
+use lakepress_documents::InForce;
 use serde::Serialize;
 use serde_json::json;
 use std::sync::atomic::Ordering;
@@ -25,8 +28,24 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn error(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, ..Self::json(&json!({"error": message.to_string()})) }
+    /// An error of the request as a whole.
+    pub fn error(status: StatusCode, code: &str, message: &str) -> Self {
+        Self { status, ..Self::json(&json!({"error": message, "code": code, "path": ""})) }
+    }
+
+    fn failed(error: &anyhow::Error) -> Self {
+        let message = format!("{error:#}");
+        if let Some(Error { code, path, .. }) = error.downcast_ref() {
+            let unknown = *code == ErrorCode::UnknownId;
+            let status = if unknown { StatusCode::NOT_FOUND } else { StatusCode::BAD_REQUEST };
+            Self { status, ..Self::json(&json!({"error": message, "code": code, "path": path})) }
+        } else if error.is::<lakepress_starrocks::Error>() {
+            Self::error(StatusCode::BAD_REQUEST, "invalid_statement", &message)
+        } else if error.is::<Failure>() {
+            Self::error(StatusCode::BAD_REQUEST, "refused", &message)
+        } else {
+            Self::error(StatusCode::SERVICE_UNAVAILABLE, "unavailable", &message)
+        }
     }
 
     fn json(document: &impl Serialize) -> Self {
@@ -39,21 +58,17 @@ impl Reply {
 }
 
 pub async fn answer(store: &Store, method: &Method, path: &str, body: &[u8]) -> Reply {
-    route(store, method, path, body).await.unwrap_or_else(|error| {
-        let refused = error.is::<Failure>()
-            || error.is::<lakepress_core::Error>()
-            || error.is::<lakepress_starrocks::Error>();
-        let status =
-            if refused { StatusCode::BAD_REQUEST } else { StatusCode::SERVICE_UNAVAILABLE };
-        Reply::error(status, format!("{error:#}"))
-    })
+    route(store, method, path, body).await.unwrap_or_else(|error| Reply::failed(&error))
 }
 
 async fn route(store: &Store, method: &Method, path: &str, body: &[u8]) -> Result<Reply> {
     let handle = &store.handle;
     let steps: Vec<_> = path.trim_matches('/').split('/').collect();
-    let id =
-        || steps[1].parse::<u64>().map_err(|_| refusal(format!("`{}` is not an id", steps[1])));
+    let id = |field: &str| {
+        let not_an_id = format!("`{}` is not an id", steps[1]);
+        steps[1].parse().map_err(|_| Error::new(ErrorCode::InvalidValue, field, not_an_id))
+    };
+    let (partition, txn) = (|| id("partition").map(PartitionId), || id("txn").map(TxnId));
     Ok(match (method.as_str(), steps.as_slice()) {
         ("GET", ["metrics"]) => Reply::text("text/plain; version=0.0.4", metrics(store).await?),
         ("GET", ["snapshot"]) => Reply::json(&handle.snapshot().await?),
@@ -61,46 +76,55 @@ async fn route(store: &Store, method: &Method, path: &str, body: &[u8]) -> Resul
             Reply::text("application/jsonl", record(handle, json::read(body)?).await?)
         }
         ("GET", ["jobs"]) => Reply::json(&Jobs::of(&handle.snapshot().await?)),
-        ("POST", ["jobs", _, "cancel"]) => Reply::json(&cancel(handle, TxnId(id()?)).await?),
-        ("GET", ["settings"]) => Reply::json(&handle.settings().await?.to_data()),
+        ("POST", ["jobs", _, "cancel"]) => Reply::json(&cancel(handle, txn()?).await?),
+        ("GET", ["settings"]) => Reply::json(&InForce(&handle.settings().await?)),
         ("POST", ["settings"]) => Reply::json(&configure(handle, json::read(body)?).await?),
         ("POST", ["sql"]) => {
             let changes = lakepress_starrocks::admin_set::parse(&String::from_utf8_lossy(body))?;
             Reply::json(&configure(handle, changes).await?)
         }
-        ("GET", ["partitions"]) => Reply::json(&store.with(Lake::partitions).await?),
+        ("GET", ["partitions"]) => {
+            Reply::json(&Partitions { partitions: store.with(Lake::partitions).await? })
+        }
         ("POST", ["partitions"]) => {
             let NewPartition { name, tablets } = json::read(body)?;
             Reply::json(&store.create_partition(name, tablets).await?)
         }
         ("GET", ["partitions", _, "explain"]) => {
-            let partition = PartitionId(id()?);
-            let unknown = || refusal(format!("there is no partition {partition}"));
+            let partition = partition()?;
+            let unknown = || {
+                let message = format!("there is no partition {partition}");
+                Error::new(ErrorCode::UnknownId, "partition", message)
+            };
             Reply::json(&handle.explain(partition).await?.ok_or_else(unknown)?)
         }
         ("POST", ["partitions", _, "compact"]) => {
-            request_compaction(store, PartitionId(id()?)).await?;
+            request_compaction(store, partition()?).await?;
             Reply::json(&json!({}))
         }
         ("POST", ["partitions", _, "loads"]) => {
-            let (partition, NewLoad { label }) = (PartitionId(id()?), json::read(body)?);
+            let (partition, NewLoad { label }) = (partition()?, json::read(body)?);
             Reply::json(&store.with(move |lake| lake.begin_load(partition, &label)).await?)
         }
         ("POST", ["partitions", _, "reads"]) => {
-            let partition = PartitionId(id()?);
+            let partition = partition()?;
             let (txn, files) = store.with(move |lake| lake.begin_read(partition)).await?;
             Reply::json(&json!({"txn": txn, "version": files.version, "tablets": files.tablets}))
         }
         ("POST", ["txns", _, "commit"]) => {
             let Written { tablets } = json::read(body)?;
-            Reply::json(&store.commit_load(TxnId(id()?), tablets).await?)
+            Reply::json(&store.commit_load(txn()?, tablets).await?)
         }
         ("POST", ["txns", _, "abort"]) => {
-            let txn = TxnId(id()?);
+            let txn = txn()?;
             store.with(move |lake| lake.abort(txn)).await?;
             Reply::json(&json!({}))
         }
-        _ => Reply::error(StatusCode::NOT_FOUND, format!("there is no route {method} {path}")),
+        _ => Reply::error(
+            StatusCode::NOT_FOUND,
+            "unknown_route",
+            &format!("there is no route {method} {path}"),
+        ),
     })
 }
 
@@ -145,7 +169,8 @@ async fn request_compaction(store: &Store, partition: PartitionId) -> Result<()>
 
 async fn record(handle: &Handle, Recording { seconds }: Recording) -> Result<String> {
     if !(1..=MAX_TRACE_SECONDS).contains(&seconds) {
-        bail!(refusal(format!("expected 1 to {MAX_TRACE_SECONDS} seconds, found {seconds}")));
+        let message = format!("expected 1 to {MAX_TRACE_SECONDS} seconds, found {seconds}");
+        bail!(Error::new(ErrorCode::InvalidValue, "seconds", message));
     }
     let mut lines = handle.record();
     let mut trace = String::new();

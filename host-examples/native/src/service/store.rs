@@ -43,7 +43,7 @@ impl Store {
     ) -> Result<T> {
         let lake = self.lake.clone();
         blocking(move || work(&lake)).await.inspect_err(|error| {
-            self.counts.errors.fetch_add(u64::from(!error.is::<Failure>()), Ordering::Relaxed);
+            self.counts.errors.fetch_add(u64::from(!lake::is_refusal(error)), Ordering::Relaxed);
         })
     }
 

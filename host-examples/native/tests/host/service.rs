@@ -4,8 +4,9 @@ use crate::client::accept;
 use crate::codec::captured_frame;
 use crate::until;
 use futures_util::{SinkExt, StreamExt};
-use lakepress_core::{FinishedJob, NodeId, Scheduler, Settings, SettingsData, json};
+use lakepress_core::{FinishedJob, NodeId, PartitionId, Scheduler, Settings, SettingsData, json};
 use lakepress_native::admin::Client;
+use lakepress_native::driver::Failure;
 use lakepress_native::sample::{self, Writer};
 use lakepress_native::{node, service};
 use serde_json::Value;
@@ -47,7 +48,7 @@ async fn load(lake: &Path, loads: u64) {
 }
 
 async fn first_finished(lake: &Path) -> FinishedJob {
-    until("a job to end", async || Client::new(lake).jobs().await.unwrap().finished.pop()).await
+    until("a job to end", async || Client::new(lake).jobs().await.unwrap().history.pop()).await
 }
 
 /// Gives the status and the body. `TOKEN` in `headers` stands for the lake's.
@@ -63,6 +64,11 @@ async fn http(lake: &Path, request: &str, headers: &str, body: &str) -> (u16, St
 }
 
 const OPERATOR: &str = "Authorization: Bearer TOKEN\r\n";
+
+async fn document(lake: &Path, request: &str, body: &str) -> (u16, Value) {
+    let (status, answer) = http(lake, request, OPERATOR, body).await;
+    (status, serde_json::from_str(&answer).unwrap())
+}
 
 #[tokio::test]
 async fn a_node_that_reports_an_error_or_writes_nothing_commits_nothing() {
@@ -181,13 +187,17 @@ async fn nothing_that_a_web_page_can_send_changes_a_setting() {
         ("Authorization: Bearer TOKEN0\r\n", 401),
     ];
     for (headers, status) in attempts {
-        assert_eq!(http(lake, "POST /sql", headers, sql).await.0, status, "{headers}");
+        let code = if status == 403 { r#""forbidden""# } else { r#""unauthorized""# };
+        let answer = http(lake, "POST /sql", headers, sql).await;
+        assert!(answer.0 == status && answer.1.contains(code), "{headers}: {answer:?}");
     }
     assert_eq!(http(lake, "GET /snapshot", "", "").await.0, 401);
     assert_eq!(http(lake, "GET /metrics", "", "").await.0, 200);
-    assert!(!http(lake, "GET /settings", OPERATOR, "").await.1.contains("max_tasks"));
+    let limit =
+        async || document(lake, "GET /settings", "").await.1["lake_compaction_max_tasks"].take();
+    assert_eq!(limit().await, -1);
     assert_eq!(http(lake, "POST /sql", OPERATOR, sql).await.0, 200);
-    assert!(http(lake, "GET /settings", OPERATOR, "").await.1.contains("max_tasks"));
+    assert_eq!(limit().await, 0);
     #[cfg(unix)]
     assert_eq!(
         std::os::unix::fs::MetadataExt::mode(&fs::metadata(lake.join("admin.token")).unwrap())
@@ -201,29 +211,37 @@ async fn bad_requests_are_refused_with_their_cause() {
     let lake = tempfile::tempdir().unwrap();
     let _host = Host::start(lake.path(), "{}").await;
     load(lake.path(), 1).await;
-    let cases = [
-        ("POST /partitions", r#"{"name": "orders", "tablets": 1}"#, "such as shop.orders.p1"),
-        ("POST /partitions", r#"{"name": "a.b.c", "tablets": 0}"#, "1 to 10000 tablets"),
-        ("POST /partitions", r#"{"name": "shop.stock.all", "tablets": 9}"#, "exists, with 2"),
-        ("POST /partitions", "{", "cut off"),
-        ("POST /partitions/18446744073709551615/loads", r#"{"label": "x"}"#, "no partition"),
-        ("POST /partitions/1010/loads", r#"{"label": "sample-0"}"#, "belongs to partition 1003"),
-        ("GET /partitions/x/explain", "", "not an id"),
-        ("GET /partitions/5/explain", "", "no partition 5"),
-        ("POST /partitions/1003/compact", "", "manual_requests"),
-        ("POST /txns/18446744073709551615/commit", r#"{"tablets": []}"#, "no transaction"),
-        ("POST /txns/1/abort", "", "is committed"),
-        ("POST /jobs/1/cancel", "", "no node is working"),
-        ("POST /trace", r#"{"seconds": 0}"#, "1 to 3600 seconds"),
-        ("POST /sql", "DROP TABLE orders", "expected `ADMIN`"),
-    ];
-    for (request, body, cause) in cases {
-        let (status, answer) = http(lake.path(), request, OPERATOR, body).await;
-        assert!(status == 400 && answer.contains(cause), "{request}: {status} {answer}");
+    // The request and its body; the status, code and path; a part of the message.
+    let cases = r#"
+        POST /partitions | {"name": "orders", "tablets": 1} | 400 invalid_value name | such as shop.orders.p1
+        POST /partitions | {"name": "a.b.c", "tablets": 0} | 400 invalid_value tablets | 1 to 10000 tablets
+        POST /partitions | {"name": "shop.stock.all", "tablets": 9} | 400 refused | exists, with 2
+        POST /partitions | { | 400 syntax | cut off
+        POST /partitions/18446744073709551615/loads | {"label": "x"} | 404 unknown_id partition | no partition
+        POST /partitions/1010/loads | {"label": "sample-0"} | 400 refused | belongs to partition 1003
+        POST /partitions/1010/loads | {"label": ""} | 400 invalid_value label | 1 to 128 bytes
+        GET /partitions/x/explain | | 400 invalid_value partition | not an id
+        GET /partitions/5/explain | | 404 unknown_id partition | no partition 5
+        POST /partitions/5/compact | | 404 unknown_id partition | no partition 5
+        POST /partitions/5/reads | | 404 unknown_id partition | no partition 5
+        POST /partitions/1003/compact | | 400 refused | manual_requests
+        POST /txns/18446744073709551615/commit | {"tablets": []} | 404 unknown_id txn | no transaction
+        POST /txns/1/abort | | 400 refused | is committed
+        POST /jobs/1/cancel | | 400 refused | no node is working
+        POST /trace | {"seconds": 0} | 400 invalid_value seconds | 1 to 3600 seconds
+        POST /settings | {"nope": 1} | 400 unknown_setting nope | no such setting
+        POST /sql | DROP TABLE orders | 400 invalid_statement | expected `ADMIN`
+        GET / | | 404 unknown_route | no route"#;
+    for case in cases.trim().lines() {
+        let cells: Vec<_> = case.split('|').map(str::trim).collect();
+        let (status, answer) = document(lake.path(), cells[0], cells[1]).await;
+        let [code, path, error] = ["code", "path", "error"].map(|it| answer[it].as_str().unwrap());
+        assert_eq!(format!("{status} {code} {path}").trim(), cells[2], "{case}");
+        assert!(error.contains(cells[3]), "{case}: {error}");
     }
-    assert_eq!(http(lake.path(), "GET /", OPERATOR, "").await.0, 404);
-    let (_, read) = http(lake.path(), "POST /partitions/1003/reads", OPERATOR, "").await;
-    let read: Value = serde_json::from_str(&read).unwrap();
+    let unknown = Client::new(lake.path()).explain(PartitionId(5)).await.unwrap_err();
+    assert!(matches!(unknown.downcast(), Ok(Failure::Refused(_))));
+    let (_, read) = document(lake.path(), "POST /partitions/1003/reads", "").await;
     assert_eq!((&read["version"], &read["tablets"]["1004"][0]["rows"]), (&2.into(), &17.into()));
 }
 
