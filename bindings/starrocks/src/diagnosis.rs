@@ -95,7 +95,7 @@ fn statuses(cluster: &Cluster, explainer: &Explainer) -> Vec<PartitionStatus> {
         status: it.status,
         was: None,
         reason: it.reason,
-        why: it.summary,
+        summary: it.summary,
         scores: it.scores,
         tablets: it.tablets,
         queue_position: it.queue.map(|place| place.position),

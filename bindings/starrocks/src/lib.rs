@@ -39,7 +39,7 @@ mod words;
 pub use anonymize::anonymize;
 pub use diagnosis::{Diagnosis, Options};
 pub use error::Error;
-pub use exports::{Exports, MAX_BUCKETS, MAX_PARTITIONS};
+pub use exports::{Exports, MAX_PARTITIONS};
 pub use release::Release;
 pub use report::Report;
 pub use sql::statements;

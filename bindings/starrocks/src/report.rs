@@ -104,7 +104,7 @@ documents! {
         /// The rule that put it there.
         pub reason: Reason,
         /// The same in words, with the numbers.
-        pub why: String,
+        pub summary: String,
         /// Its scores, unless only its job was exported.
         pub scores: Option<Scores>,
         /// The slots that a job of it takes.
@@ -118,6 +118,7 @@ documents! {
 /// How urgent a finding is. A greater one is worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Severity {
     /// Worth knowing.
     Note,

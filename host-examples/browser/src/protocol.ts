@@ -19,7 +19,7 @@ export interface FaultKind {
   group?: string | null;
   factor?: number;
   segments?: number;
-  orphans_last_s?: number;
+  leftovers_last_s?: number;
 }
 
 export type Intervention =

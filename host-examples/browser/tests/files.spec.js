@@ -9,7 +9,7 @@ const MARKUP = '<img src=x onerror="document.title=1">';
 /** The lines of a trace that the command recorded. */
 function record(info) {
   const path = info.outputPath("trace.jsonl");
-  lakepress("simulate", file("stories/slow-node.toml"), "--duration", "40", "--trace", path);
+  lakepress("simulate", file("stories/slow-node.toml"), "--seconds", "40", "--trace", path);
   return readFileSync(path, "utf8").trim().split("\n");
 }
 
@@ -103,7 +103,7 @@ test("StarRocks' exports show the command's diagnosis, as files or pasted", asyn
   await expect(page.locator(".finding h2")).toHaveText(report.findings.map((it) => it.title));
   for (const it of report.partitions.filter((_, place) => place % 5 === 0)) {
     await app.find(String(it.id));
-    await expect(app.tools).toContainText(it.why);
+    await expect(app.tools).toContainText(it.summary);
   }
 
   await app.click("Open");

@@ -14,7 +14,7 @@ pub struct Arguments {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Replace names and error texts, for a bug report
-    #[arg(long, alias = "anonymise")]
+    #[arg(long)]
     anonymize: bool,
 }
 

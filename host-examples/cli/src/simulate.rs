@@ -25,8 +25,8 @@ pub struct Arguments {
     #[arg(long)]
     seed: Option<u64>,
     /// Run for this many simulated seconds [default: the scenario's, or 3600]
-    #[arg(long, value_name = "SECONDS")]
-    duration: Option<f64>,
+    #[arg(long, value_name = "N")]
+    seconds: Option<f64>,
     /// Write every event and poll to a file, for `lakepress replay`
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -82,7 +82,7 @@ fn subject(arguments: &Arguments) -> Result<Subject> {
     if let Some(path) = &arguments.from {
         let mut assumed = Assumptions::default();
         assumed.seed = arguments.seed.unwrap_or(assumed.seed);
-        assumed.duration_s = arguments.duration.unwrap_or(assumed.duration_s);
+        assumed.duration_s = arguments.seconds.unwrap_or(assumed.duration_s);
         assumed.segment_mb = arguments.segment_mb.unwrap_or(assumed.segment_mb);
         assumed.load_interval_s = arguments.load_every;
         let simulation = Simulation::from_snapshot(&arguments.policy.snapshot(path)?, &assumed)?;
@@ -92,7 +92,7 @@ fn subject(arguments: &Arguments) -> Result<Subject> {
     let settings = arguments.policy.layers()?.over(&Settings::default())?;
     let mut scenario = scenario::read(arguments.scenario.as_ref().context("name a scenario")?)?;
     scenario.seed = arguments.seed.unwrap_or(scenario.seed);
-    scenario.duration_s = arguments.duration.unwrap_or(scenario.duration_s);
+    scenario.duration_s = arguments.seconds.unwrap_or(scenario.duration_s);
     let simulation = Simulation::new(&scenario, settings)?;
     Ok(Subject { simulation, name: scenario.name, seed: scenario.seed, assumed: None })
 }

@@ -116,7 +116,7 @@ fn an_imported_snapshot_is_explained_decided_and_simulated() {
             assert_eq!(json("decide -", &import.stdout)["starts"].as_array().unwrap().len(), 3);
         }
         let snapshot = lakepress(&format!("import {version}/one-paste.txt"), "").stdout;
-        let run = json("simulate --from - --load-every 10 --duration 300 --check-laws", &snapshot);
+        let run = json("simulate --from - --load-every 10 --seconds 300 --check-laws", &snapshot);
         assert_eq!(run["assumptions"]["load_interval_s"], 10.0);
         assert!(run["metrics"]["jobs_started"].as_u64().unwrap() > 3, "{run}");
     }

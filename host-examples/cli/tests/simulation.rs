@@ -43,13 +43,13 @@ fn simulate_depends_on_the_seed_and_the_policy_alone() {
 fn simulate_writes_a_trace_that_replays() {
     let folder = tempfile::tempdir().unwrap();
     let trace = folder.path().join("run.jsonl").display().to_string();
-    lakepress(&format!("simulate steady --duration 20 --policy adaptive --trace {trace}")).unwrap();
+    lakepress(&format!("simulate steady --seconds 20 --policy adaptive --trace {trace}")).unwrap();
     assert_eq!(json_of(&format!("replay {trace}"))["polls"], 100);
 }
 
 #[test]
 fn simulate_from_a_snapshot_states_what_it_assumes() {
-    let command = "simulate --from host-examples/cli/examples/cluster.json --duration 60";
+    let command = "simulate --from host-examples/cli/examples/cluster.json --seconds 60";
     assert!(lakepress(command).unwrap().contains("Assumed: no new loads"));
     assert!(lakepress(&format!("{command} --load-every 5")).unwrap().contains("every 5 s"));
 }
@@ -111,7 +111,7 @@ fn mistakes_are_named() {
         ("simulate stedy", "neither a file nor one of steady"),
         ("simulate host-examples/cli/examples/cluster.json", "use `simulate --from`"),
         ("simulate README.md", "README.md: line 3"),
-        ("simulate steady --duration 0", "duration_s"),
+        ("simulate steady --seconds 0", "duration_s"),
         ("compare - --policy fast", "no such file or preset"),
         ("compare - --policy adaptive+node_busy_tablet=3", "did you mean `node_busy_tablets`"),
         ("compare - --seeds 0", "--seeds"),

@@ -36,7 +36,7 @@ impl Transactions for Mine {
     }
 
     async fn publish(&self, _: TxnId) -> Result<Published, Failure> {
-        Ok(Published { version: Version(31), scores: Some(Scores::uniform(1.0)) })
+        Ok(Published::new(Version(31), Some(Scores::uniform(1.0))))
     }
 
     async fn abort(&self, _: TxnId) -> Result<(), Failure> {
@@ -57,7 +57,7 @@ impl Nodes for Mine {
 async fn main() -> anyhow::Result<()> {
     let driver = Driver::default();
     let handle = driver.handle();
-    // A service would pass `process::shutdown_signal()?` instead.
+    // A service would wait for a signal instead.
     let one_job_done = async {
         while handle.snapshot().await.is_ok_and(|it| it.to_data().history.iter().count() == 0) {
             tokio::time::sleep(Duration::from_millis(10)).await;

@@ -3,7 +3,7 @@
 //! - [`driver`] runs the core on tokio against your own catalog, transactions and nodes.
 //! - [`brpc`] speaks StarRocks' `LakeService`.
 //! - [`service`] is a whole host made of those two and a store in SQLite; [`admin`] talks to it.
-//! - [`node`] merges segment files for that host, and [`sample`] loads and checks rows.
+//! - [`node`] merges segment files for that host.
 //!
 //! The protocol is StarRocks', but no outside scheduler can drive a live StarRocks cluster: only
 //! its own frontend can commit.
@@ -18,7 +18,9 @@ mod folder;
 mod lake;
 mod net;
 pub mod node;
+#[doc(hidden)]
 pub mod process;
+#[doc(hidden)]
 pub mod sample;
 mod segment;
 pub mod service;

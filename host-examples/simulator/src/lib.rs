@@ -39,5 +39,5 @@ pub use forecast::Assumptions;
 pub use metrics::Metrics;
 pub use scenario::{Fault, FaultKind, Group, Model, Scenario};
 pub use simulation::{Intervention, Simulation};
-pub use views::{NodeView, PartitionView, TaskView};
+pub use views::{NodeView, PartitionView, TabletView};
 pub use watched::Broken;

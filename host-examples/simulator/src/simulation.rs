@@ -27,6 +27,8 @@ pub struct Simulation {
 }
 
 /// Something done to a run from outside. The same ones at the same times give the same run.
+///
+/// Programs build these with literals, so a variant's fields are final: a new act is a new variant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]

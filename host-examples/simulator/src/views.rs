@@ -22,15 +22,15 @@ pub struct NodeView {
     /// How many times longer than usual its new work takes.
     pub slowness: f64,
     /// What its threads are doing.
-    pub running: Vec<TaskView>,
+    pub running: Vec<TabletView>,
     /// What waits for a thread, the next first.
-    pub queued: Vec<TaskView>,
+    pub queued: Vec<TabletView>,
 }
 
 /// The compaction of one tablet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct TaskView {
+pub struct TabletView {
     /// Its job's transaction.
     pub txn: TxnId,
     /// Its job's partition.
@@ -67,7 +67,7 @@ impl Simulation {
     /// The nodes, in order of id.
     pub fn nodes(&self) -> impl Iterator<Item = NodeView> {
         let (cluster, layout) = (&self.cluster, &self.cluster.layout);
-        let task = move |work: &Work| TaskView {
+        let tablet = move |work: &Work| TabletView {
             txn: work.txn,
             partition: layout.partitions[work.partition].id,
             tablet: layout.tablets[work.tablet].id,
@@ -82,8 +82,8 @@ impl Simulation {
             known_dead: !node.alive(),
             silent: cluster.faults_of_node(index).any(silences),
             slowness: cluster.slowness(index),
-            running: node.running.iter().map(task).collect(),
-            queued: node.queue.iter().map(task).collect(),
+            running: node.running.iter().map(tablet).collect(),
+            queued: node.queue.iter().map(tablet).collect(),
         })
     }
 

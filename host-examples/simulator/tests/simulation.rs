@@ -48,7 +48,7 @@ fn a_trace_with_interventions_replays() {
     let mut run = small(Preset::StarRocks35).tracing();
     for intervention in [
         fault(FaultKind::NodeOutage { node: 1 }, 40.0),
-        fault(FaultKind::LeaderRestart { orphans_last_s: 5.0 }, 10.0),
+        fault(FaultKind::LeaderRestart { leftovers_last_s: 5.0 }, 10.0),
         Intervention::Configure(Preset::Adaptive.into()),
         fault(FaultKind::LoadBurst { group: None, segments: 30, probability: 0.5 }, None),
         fault(FaultKind::ClockStep { by_s: -20.0 }, None),

@@ -90,11 +90,11 @@ fn with_only(exact: Preset, keys: &[&str]) -> Settings {
     settings
 }
 
-fn restart(orphans_last_s: u64) -> String {
+fn restart(leftovers_last_s: u64) -> String {
     format!(
         r#"nodes = 2
         group = [{{ name = "t", partitions = 30, tablets = 4, segment_mb = 1, load_interval_s = [3, 6] }}]
-        fault = [{{ kind = "leader_restart", start_s = 60, stop_s = 70, orphans_last_s = {orphans_last_s} }}]"#
+        fault = [{{ kind = "leader_restart", start_s = 60, stop_s = 70, leftovers_last_s = {leftovers_last_s} }}]"#
     )
 }
 

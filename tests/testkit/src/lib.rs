@@ -30,4 +30,7 @@ mod properties;
 
 pub use laws::{Law, Laws, Violation};
 #[cfg(feature = "proptest")]
-pub use properties::{Failure, Script, check_policy, check_script, scripts};
+pub use properties::{Failure, check_policy};
+#[cfg(feature = "proptest")]
+#[doc(hidden)]
+pub use properties::{Script, check_script, scripts};

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 /// The most partitions in one diagnosis.
 pub const MAX_PARTITIONS: usize = 5_000_000;
 /// The most buckets, over all partitions, in one diagnosis.
-pub const MAX_BUCKETS: usize = 100_000_000;
+const MAX_BUCKETS: usize = 100_000_000;
 /// Doubts about the input beyond these are not listed.
 const MAX_DOUBTS: usize = 10;
 

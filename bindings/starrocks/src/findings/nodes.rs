@@ -38,7 +38,7 @@ pub fn dead(case: &Case) -> Option<Finding> {
         [node] => format!("Node {} is dead", node.id),
         _ => format!("Nodes {} are dead", list(dead.iter().map(|node| node.id))),
     };
-    let mut finding = Finding::new("dead_node", Severity::Warning, title, &[]);
+    let mut finding = Finding::new("node_dead", Severity::Warning, title, &[]);
     finding.evidence = worst_few(dead.iter().map(|node| {
         let name = node.address.clone().unwrap_or_else(|| node.id.to_string());
         let silence = node.heartbeat_ms.map(|at_ms| format!("last answered {}", case.ago(at_ms)));

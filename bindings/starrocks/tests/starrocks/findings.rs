@@ -19,7 +19,7 @@ fn a_limit_of_0_is_compaction_switched_off() {
     let report = batch().replaced("[]\t-1", "[]\t0").report();
     assert_eq!((report.findings[0].code, report.findings[0].partitions.len()), ("switched_off", 7));
     assert_eq!(finding(&report, "slots_exhausted"), None);
-    assert!(report.partitions.iter().any(|it| it.why.contains("switched off")));
+    assert!(report.partitions.iter().any(|it| it.summary.contains("switched off")));
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn every_form_gives_the_same_findings_worst_first() {
         ("failure_loop", &[55023]),
         ("unpublished_commit", &[49820]),
         ("loads_slowed", &[55023, 70483, 76059]),
-        ("dead_node", &[]),
+        ("node_dead", &[]),
         ("slots_exhausted", &[26835, 45657, 72892, 23798]),
         ("hot_tablet", &[23798]),
         ("disabled", &[70483, 91473, 90155]),
@@ -28,7 +28,7 @@ fn every_form_gives_the_same_findings_worst_first() {
     let of_3_1: &[(&str, &[u64])] = &[
         ("failure_loop", &[30414]),
         ("unpublished_commit", &[33505]),
-        ("dead_node", &[]),
+        ("node_dead", &[]),
         ("slots_exhausted", &[13898, 12239]),
         ("hot_tablet", &[12239]),
     ];

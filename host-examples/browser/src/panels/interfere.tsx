@@ -106,7 +106,7 @@ export function Interfere(props: SideProps) {
         titled
         label="The leader"
         onSubmit={(field) =>
-          strike({ kind: "leader_restart", orphans_last_s: Number(field("linger")) }, RESTART_S)
+          strike({ kind: "leader_restart", leftovers_last_s: Number(field("linger")) }, RESTART_S)
         }
       >
         <div class="fields">

@@ -21,7 +21,7 @@ pub struct Arguments {
     scenarios: Vec<PathBuf>,
     /// A preset or a JSON file of settings, then any overrides as +KEY=VALUE. Repeat it, or
     /// separate with commas; the first is the baseline [default: every preset]
-    #[arg(long = "policy", alias = "policies", value_name = "POLICY", value_delimiter = ',')]
+    #[arg(long = "policy", value_name = "POLICY", value_delimiter = ',')]
     policies: Vec<String>,
     /// Seeds for each scenario, counting up from its own
     #[arg(long, value_name = "N", default_value_t = 2)]

@@ -72,7 +72,7 @@ fn finding(number: usize, it: &Finding, out: &mut Output) -> Result<()> {
     let severity = match it.severity {
         Severity::Critical => "CRITICAL",
         Severity::Warning => "WARNING",
-        Severity::Note => "NOTE",
+        _ => "NOTE",
     };
     out.line("")?;
     out.line(format_args!("{number}. {severity}  {}", it.title))?;
@@ -149,7 +149,7 @@ fn partitions(report: &Report, all: bool, out: &mut Output) -> Result<()> {
 
 fn row(it: &PartitionStatus) -> [String; 5] {
     let [max, avg] = it.scores.map_or(["-".into(), "-".into()], |it| [it.max, it.avg].map(score));
-    [output::partition(it.id, Some(&it.name)), it.status.to_string(), max, avg, it.why.clone()]
+    [output::partition(it.id, Some(&it.name)), it.status.to_string(), max, avg, it.summary.clone()]
 }
 
 fn section(title: &str, items: &[String], out: &mut Output) -> Result<()> {

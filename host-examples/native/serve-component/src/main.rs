@@ -6,7 +6,7 @@ use lakepress_core::driver::Engine;
 use lakepress_core::{
     Cancel, Decisions, ErrorCode, Event, Explanation, PartitionId, SettingsData, Snapshot, TxnId,
 };
-use lakepress_native::driver::Core;
+use lakepress_native::driver::Inspect;
 use lakepress_native::{process, service};
 use lakepress_wasmtime::{Component, Error, Fault, Scheduler};
 use std::net::SocketAddr;
@@ -54,7 +54,7 @@ impl Engine for Sandboxed {
     }
 }
 
-impl Core for Sandboxed {
+impl Inspect for Sandboxed {
     fn is_refusal(error: &Error) -> bool {
         matches!(error, Error::Refused(_))
     }
@@ -67,7 +67,7 @@ impl Core for Sandboxed {
         self.0.cancel(txn)
     }
 
-    fn explain(&mut self, id: PartitionId, now_ms: u64) -> Result<Option<Explanation>, Error> {
+    fn explain(&mut self, now_ms: u64, id: PartitionId) -> Result<Option<Explanation>, Error> {
         match self.0.explain(now_ms, id) {
             Err(Error::Refused(error)) if error.code == ErrorCode::UnknownId => Ok(None),
             found => found.map(Some),

@@ -3,10 +3,12 @@
 mod client;
 mod codec;
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub mod messages;
 pub(crate) mod server;
 
 pub use client::{CallError, Client};
+#[doc(hidden)]
 pub use codec::{Codec, Frame, MAX_BODY_BYTES};
 
 /// The bare name, which every StarRocks version accepts whatever its proto package.

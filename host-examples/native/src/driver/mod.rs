@@ -25,7 +25,7 @@ use lakepress_core::{
 
 /// An [`Engine`] that also answers an operator's questions: the linked [`Scheduler`], or one in a
 /// sandbox.
-pub trait Core: Engine<Error: std::error::Error + Send + Sync + 'static> {
+pub trait Inspect: Engine<Error: std::error::Error + Send + Sync + 'static> {
     /// Whether an error means bad input. Any other is the engine's own fault, and stops the driver.
     fn is_refusal(_error: &Self::Error) -> bool {
         true
@@ -40,12 +40,12 @@ pub trait Core: Engine<Error: std::error::Error + Send + Sync + 'static> {
     /// As [`Scheduler::explain`], for one partition.
     fn explain(
         &mut self,
-        partition: PartitionId,
         now_ms: u64,
+        partition: PartitionId,
     ) -> Result<Option<Explanation>, Self::Error>;
 }
 
-impl<P: Policy> Core for Scheduler<P> {
+impl<P: Policy> Inspect for Scheduler<P> {
     fn snapshot(&mut self) -> Result<Snapshot, Self::Error> {
         Ok(Scheduler::snapshot(self))
     }
@@ -56,8 +56,8 @@ impl<P: Policy> Core for Scheduler<P> {
 
     fn explain(
         &mut self,
-        partition: PartitionId,
         now_ms: u64,
+        partition: PartitionId,
     ) -> Result<Option<Explanation>, Self::Error> {
         Ok(Scheduler::explain(self, now_ms).partition(partition))
     }
@@ -110,6 +110,7 @@ pub trait Nodes: Send + Sync + 'static {
 
 /// Why a request to the catalog or the transactions did not succeed.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Failure {
     /// It certainly did not happen.
     Refused(String),
@@ -119,6 +120,7 @@ pub enum Failure {
 
 /// Why a task did not wholly succeed.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct TaskError {
     /// The tablets that failed. If none is listed, the whole task did.
     pub failed_tablets: Vec<TabletId>,
@@ -128,6 +130,7 @@ pub struct TaskError {
 
 /// A compaction that became visible.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Published {
     /// The version that it made.
     pub version: Version,
@@ -137,11 +140,33 @@ pub struct Published {
 
 /// A compaction of an earlier leader.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Unfinished {
     /// What the core is told.
     pub leftover: Leftover,
     /// If so it is published. Otherwise nobody can commit it any more, and it is aborted.
     pub committed: bool,
+}
+
+impl TaskError {
+    /// These tablets failed, or with none the whole task did.
+    pub fn new(failed_tablets: Vec<TabletId>, message: impl Into<String>) -> Self {
+        Self { failed_tablets, message: message.into() }
+    }
+}
+
+impl Published {
+    /// The version that a compaction made, and its partition's scores now.
+    pub fn new(version: Version, scores: Option<Scores>) -> Self {
+        Self { version, scores }
+    }
+}
+
+impl Unfinished {
+    /// A compaction that is to be published if it is `committed`, and otherwise aborted.
+    pub fn new(leftover: Leftover, committed: bool) -> Self {
+        Self { leftover, committed }
+    }
 }
 
 impl std::fmt::Display for Failure {

@@ -4,7 +4,7 @@ use super::clock::Clock;
 use super::effects::{Done, Effects};
 use super::handle::{Handle, Request};
 use super::metrics::Metrics;
-use super::{Catalog, Core, Nodes, Transactions, Unfinished};
+use super::{Catalog, Inspect, Nodes, Transactions, Unfinished};
 use crate::locked;
 use anyhow::{Context, Result};
 use lakepress_core::driver::{Engine, Host, Outcome, launch, run_cycle};
@@ -61,7 +61,7 @@ impl Driver {
     /// It fails if the start-up facts cannot be read, or if the engine itself fails.
     pub async fn run(
         mut self,
-        mut engine: impl Core,
+        mut engine: impl Inspect,
         catalog: impl Catalog,
         transactions: impl Transactions,
         nodes: impl Nodes,
@@ -99,7 +99,7 @@ impl Driver {
     }
 }
 
-impl<E: Core, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
+impl<E: Inspect, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
     /// Tells the core what exists and what an earlier leader left, and sets about ending the latter.
     async fn recover(&mut self) -> Result<()> {
         let facts = self.effects.catalog.facts().await.context("cannot read the catalog")?;
@@ -224,7 +224,7 @@ impl<E: Core, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
                 drop(answer.send(self.engine.engine_mut().snapshot()?.at(now_ms)));
             }
             Request::Explain(partition, answer) => {
-                drop(answer.send(self.engine.engine_mut().explain(partition, now_ms)?));
+                drop(answer.send(self.engine.engine_mut().explain(now_ms, partition)?));
             }
             Request::Cancel(txn, answer) => {
                 let cancel = self.engine.engine_mut().cancel(txn)?;

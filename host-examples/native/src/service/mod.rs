@@ -7,7 +7,7 @@ mod routes;
 mod store;
 mod trace_file;
 
-use crate::driver::{Core, Driver};
+use crate::driver::{Driver, Inspect};
 use crate::folder::Folder;
 use crate::lake::{Lake, NotLeader};
 use crate::{blocking, net};
@@ -47,7 +47,7 @@ impl Options {
 /// Leads the lake with a fresh `engine` until `shutdown` completes or another host takes over.
 pub async fn run(
     options: Options,
-    engine: impl Core,
+    engine: impl Inspect,
     shutdown: impl Future<Output = ()>,
 ) -> Result<()> {
     let mut shutdown = std::pin::pin!(shutdown);

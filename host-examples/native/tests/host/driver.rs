@@ -112,7 +112,7 @@ impl Transactions for World {
     }
 
     async fn publish(&self, txn: TxnId) -> Result<Published, Failure> {
-        let published = Published { version: Version(6), scores: Some(Scores::uniform(1.0)) };
+        let published = Published::new(Version(6), Some(Scores::uniform(1.0)));
         self.call("publish", txn.0).await.map(|()| published)
     }
 
@@ -123,8 +123,7 @@ impl Transactions for World {
 
 impl Nodes for World {
     async fn compact(&self, txn: TxnId, _: &Start, _: &Task) -> Result<(), TaskError> {
-        let failed =
-            |it: Failure| TaskError { failed_tablets: Vec::new(), message: it.to_string() };
+        let failed = |it: Failure| TaskError::new(Vec::new(), it.to_string());
         self.call("compact", txn.0).await.map_err(failed)
     }
 
@@ -237,7 +236,7 @@ async fn leftovers_hold_the_gate_until_they_end_under_every_preset() {
         world.unfinished = [(71, 1, true), (72, 2, false)]
             .map(|(txn, partition, committed)| {
                 let leftover = Leftover::new(TxnId(txn), TableId(9), PartitionId(partition));
-                Unfinished { leftover, committed }
+                Unfinished::new(leftover, committed)
             })
             .into();
         let test = async |handle: &Handle| {

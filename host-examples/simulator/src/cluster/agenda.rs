@@ -10,7 +10,7 @@ pub enum Happening {
     Fault(usize, Edge),
     WorkEnds { serial: u64, node: usize },
     Arrives(u64),
-    OrphanAborts(TxnId),
+    LeftoverAborts(TxnId),
     Publish(TxnId),
     Load(usize),
 }

@@ -71,8 +71,8 @@ impl Cluster {
                 let noticed = Happening::Fault(index, Edge::Noticed);
                 self.agenda.add(self.after(NOTICED_AFTER_S), noticed);
             }
-            (&FaultKind::LeaderRestart { orphans_last_s }, _) => {
-                self.orphan_all(orphans_last_s);
+            (&FaultKind::LeaderRestart { leftovers_last_s }, _) => {
+                self.abandon_all(leftovers_last_s);
                 self.leader_died = true;
             }
             (FaultKind::DropPartitions { .. }, _) => {

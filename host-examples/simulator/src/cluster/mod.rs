@@ -108,7 +108,7 @@ impl Cluster {
             Happening::Fault(fault, edge) => self.turn_fault(fault, edge),
             Happening::WorkEnds { serial, node } => self.end_work(node, serial),
             Happening::Arrives(letter) => self.news.extend(self.agenda.open(letter)),
-            Happening::OrphanAborts(txn) => self.abort_orphan(txn),
+            Happening::LeftoverAborts(txn) => self.abort_leftover(txn),
             Happening::Publish(txn) => self.publish(txn),
             Happening::Load(partition) => self.load(partition),
         }

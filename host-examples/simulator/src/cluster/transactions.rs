@@ -166,11 +166,11 @@ impl Cluster {
     }
 
     /// Leaves the uncommitted transactions without a scheduler.
-    pub(super) fn orphan_all(&mut self, last_s: f64) {
+    pub(super) fn abandon_all(&mut self, last_s: f64) {
         let prepared = self.txns.iter().filter(|(_, it)| it.state == State::Prepared);
         for txn in prepared.map(|(txn, _)| *txn).collect::<Vec<_>>() {
             if last_s > 0.0 {
-                self.agenda.add(self.after(last_s), Happening::OrphanAborts(txn));
+                self.agenda.add(self.after(last_s), Happening::LeftoverAborts(txn));
             } else {
                 self.abort_with_work(txn);
             }
@@ -180,7 +180,7 @@ impl Cluster {
         (0..self.partitions.len()).for_each(|partition| self.set_has_job(partition, false));
     }
 
-    pub(super) fn abort_orphan(&mut self, txn: TxnId) {
+    pub(super) fn abort_leftover(&mut self, txn: TxnId) {
         if self.abort_with_work(txn).is_some() {
             self.dispatch_all();
             self.news.push(Event::TxnAborted { txn });

@@ -17,6 +17,8 @@ pub struct Fault {
 }
 
 /// The kinds of [`Fault`]. Without a `group`, a fault strikes every partition.
+///
+/// Programs build these with literals, so a variant's fields are final: a new fault is a new variant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
@@ -45,7 +47,7 @@ pub enum FaultKind {
     LeaderRestart {
         /// Uncommitted transactions stay active this long before they abort. Default: 0.
         #[serde(default)]
-        orphans_last_s: f64,
+        leftovers_last_s: f64,
     },
     /// A node looks alive, but its answers never arrive.
     SilentNode {

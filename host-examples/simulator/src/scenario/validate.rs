@@ -96,7 +96,9 @@ pub fn fault(it: &Fault, groups: &[Group], has_node: impl Fn(u64) -> bool) -> Ch
         | FaultKind::RefusedBegins { probability }
         | FaultKind::FailingCommits { probability } => share("probability", probability),
         FaultKind::SlowNode { factor, .. } => within("factor", factor, 0.001, 1e6),
-        FaultKind::LeaderRestart { orphans_last_s } => seconds("orphans_last_s", orphans_last_s),
+        FaultKind::LeaderRestart { leftovers_last_s } => {
+            seconds("leftovers_last_s", leftovers_last_s)
+        }
         FaultKind::UnreliableReplies { lost, late, repeated, delay_s } => {
             share("lost", lost)?;
             share("late", late)?;

@@ -4,7 +4,7 @@ use crate::random::{Purpose, uniform};
 use crate::{Fault, FaultKind, Group, Intervention, Scenario};
 use lakepress_core::{PartitionId, Preset, SettingsData};
 
-/// Every fault and load is over by this time, and every orphaned transaction by twice this time.
+/// Every fault and load is over by this time, and every leftover by twice this time.
 pub const CALM_S: f64 = 90.0;
 /// Long enough for the longest delay and timeout of any preset, several times over.
 const DURATION_S: f64 = 4.0 * 3_600.0;
@@ -103,7 +103,7 @@ impl Case {
         if presets.iter().any(|preset| matches!(preset, Preset::StarRocks35 | Preset::MaxFirst))
             && scenario.faults.iter().any(|it| matches!(it.kind, FaultKind::LeaderRestart { .. }))
         {
-            let restart = FaultKind::LeaderRestart { orphans_last_s: 0.0 };
+            let restart = FaultKind::LeaderRestart { leftovers_last_s: 0.0 };
             scenario.faults.push(Fault::new(restart, 2.0 * CALM_S, 2.0 * CALM_S + 1.0));
         }
         Self { scenario, settings, interventions }
@@ -134,7 +134,7 @@ fn fault(dice: &mut Dice, scenario: &Scenario) -> Fault {
         0 => FaultKind::FailingPartitions { group, probability },
         1 => FaultKind::SlowNode { node, factor: dice.pick(&[3.0, 50.0]) },
         2 => FaultKind::NodeOutage { node },
-        3 | 4 => FaultKind::LeaderRestart { orphans_last_s: dice.pick(&[0.0, 5.0, 60.0]) },
+        3 | 4 => FaultKind::LeaderRestart { leftovers_last_s: dice.pick(&[0.0, 5.0, 60.0]) },
         5 => FaultKind::SilentNode { node },
         6 => FaultKind::FailingSends { node, probability },
         7 => FaultKind::RefusedBegins { probability },
