@@ -154,7 +154,7 @@ fn a_bad_scenario_is_refused_with_its_place() {
         (refusal(&SMALL.replace("300", "nan")), "duration_s: expected a number"),
         (refusal(&SMALL.replace("[2, 8]", "[8, 2]")), "group[0].load_interval_s[1]"),
         (refusal(&SMALL.replace("= 20", "= 2000000").replace("= 4", "= 999")), "exceed the limit"),
-        (refusal(&format!("format = 2\n{SMALL}")), "format 2 is unknown"),
+        (refusal(&format!("format = 2\n{SMALL}")), "reads scenarios of format 1"),
         (refusal(&format!("name = {}", "[".repeat(100_000))), "line 1"),
         (with_fault("kind = 'slow'"), "unknown variant `slow`"),
         (

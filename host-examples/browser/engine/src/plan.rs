@@ -1,6 +1,6 @@
 //! What a link or a saved file holds: all that is needed to reach a moment again.
 
-use lakepress_core::{Format, SettingsData};
+use lakepress_core::{SettingsData, Version};
 use lakepress_simulator::Intervention;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -50,6 +50,32 @@ pub struct Entry {
 pub enum Act {
     Intervene(Intervention),
     Fork(SettingsData),
+}
+
+/// The version of a plan's format, which does not follow the snapshot's.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(try_from = "Version", into = "u64")]
+pub struct Format;
+
+impl Format {
+    const CURRENT: u64 = 1;
+}
+
+impl TryFrom<Version> for Format {
+    type Error = String;
+
+    fn try_from(Version(found): Version) -> Result<Self, String> {
+        let known = Self::CURRENT;
+        (found == known).then_some(Self).ok_or_else(|| {
+            format!("format {found} is unknown to this release, which reads saved runs of format {known}")
+        })
+    }
+}
+
+impl From<Format> for u64 {
+    fn from(_: Format) -> Self {
+        Format::CURRENT
+    }
 }
 
 impl Plan {

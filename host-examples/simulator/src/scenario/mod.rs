@@ -1,6 +1,7 @@
 //! A scenario: the nodes, the data, its loads and the faults.
 
 mod fault;
+mod format;
 mod validate;
 
 pub use fault::{Fault, FaultKind};
@@ -24,7 +25,7 @@ const MAX_BYTES: usize = 16 << 20;
 pub struct Scenario {
     /// The version of this format.
     #[serde(default)]
-    pub format: lakepress_core::Format,
+    format: format::Format,
     /// A short name.
     #[serde(default)]
     pub name: String,
@@ -149,7 +150,7 @@ impl Scenario {
 
     pub(crate) fn new(seed: u64, duration_s: f64, nodes: u64, groups: Vec<Group>) -> Self {
         Self {
-            format: Default::default(),
+            format: format::Format,
             name: String::new(),
             description: String::new(),
             seed,
