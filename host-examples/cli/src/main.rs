@@ -9,20 +9,17 @@ mod demo;
 mod diagnose;
 mod explain;
 mod import;
-mod input;
-mod output;
-mod policy;
 mod replay;
 mod scenario;
 mod schema;
-mod serve;
 mod simulate;
 mod stress;
 mod tune;
 
 use clap::{Parser, Subcommand};
-use output::Output;
-use std::io;
+use lakepress::output::{self, Output};
+use lakepress::{input, policy, serve};
+use lakepress_core::Scheduler;
 use std::process::ExitCode;
 
 /// Decides when, where and in what order a lakehouse compacts, and says why.
@@ -83,7 +80,7 @@ fn main() -> ExitCode {
         Command::Diagnose(it) => diagnose::run(&it, &mut out),
         Command::Import(it) => import::run(&it, &mut out),
         Command::Demo(it) => demo::run(&it, &mut out),
-        Command::Serve(it) => serve::host(&it),
+        Command::Serve(it) => serve::host(&it, |settings| Ok(Scheduler::new(settings, 0))),
         Command::Node(it) => serve::node(&it),
         Command::Write(it) => serve::writer(&it, &mut out),
         Command::Admin(it) => admin::run(&it, &mut out),
@@ -94,19 +91,5 @@ fn main() -> ExitCode {
         Command::Schema(it) => schema::run(&it, &mut out),
     };
     let flushed = out.flush();
-    match result.and(flushed) {
-        Ok(()) => ExitCode::SUCCESS,
-        // The reader has all that it wants, as with `| head`.
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            eprintln!("error: {}", output::printable(&format!("{error:#}")));
-            ExitCode::FAILURE
-        }
-    }
+    output::exit_code(result.and(flushed))
 }

@@ -6,6 +6,7 @@ use lakepress_core::PartitionId;
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
+use std::process::ExitCode;
 
 /// Items of a list that a table shows before it only counts the rest.
 const ITEMS_SHOWN: usize = 8;
@@ -58,6 +59,25 @@ impl Output {
 
     pub fn flush(&mut self) -> Result<()> {
         Ok(self.stdout.flush()?)
+    }
+}
+
+/// Ends a program: its error, if any, goes to standard error.
+pub fn exit_code(result: Result<()>) -> ExitCode {
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants, as with `| head`.
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {}", printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use crate::input;
 use crate::output::Output;
 use crate::policy::PolicyFlags;
 use anyhow::{Context, Result};
-use lakepress_core::{NodeId, Scheduler, Settings};
-use lakepress_native::driver::Failure;
+use lakepress_core::{NodeId, Settings};
+use lakepress_native::driver::{Failure, Inspect};
 use lakepress_native::sample::{ROWS_PER_LOAD, Writer};
 use lakepress_native::{node, process, service};
 use std::net::SocketAddr;
@@ -102,8 +102,12 @@ impl SettingsFlags {
     }
 }
 
-pub fn host(arguments: &HostArguments) -> Result<()> {
-    let scheduler = Scheduler::new(arguments.settings.settings()?, 0);
+/// Leads the lake with the scheduler that `engine` makes for the flags' settings.
+pub fn host<E: Inspect>(
+    arguments: &HostArguments,
+    engine: impl FnOnce(Settings) -> Result<E>,
+) -> Result<()> {
+    let scheduler = engine(arguments.settings.settings()?)?;
     let mut options = service::Options::new(&arguments.common.lake);
     options.listen = arguments.listen;
     options.trace.clone_from(&arguments.trace);

@@ -1,15 +1,14 @@
 //! `lakepress serve`, with a WebAssembly component in place of the linked core.
 
-use anyhow::{Context, Result};
 use clap::Parser;
+use lakepress::output;
+use lakepress::serve::{self, HostArguments};
 use lakepress_core::driver::Engine;
 use lakepress_core::{
-    Cancel, Decisions, ErrorCode, Event, Explanation, PartitionId, SettingsData, Snapshot, TxnId,
+    Cancel, Decisions, ErrorCode, Event, Explanation, PartitionId, Snapshot, TxnId,
 };
 use lakepress_native::driver::Inspect;
-use lakepress_native::{process, service};
 use lakepress_wasmtime::{Component, Error, Fault, Scheduler};
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -17,27 +16,11 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
-    /// The folder that the host, the nodes and the writers share
-    #[arg(long, value_name = "DIR")]
-    lake: PathBuf,
+    #[command(flatten)]
+    host: HostArguments,
     /// The component, with the built-in policies or your own
     #[arg(long, value_name = "FILE", default_value = "dist/lakepress.component.wasm")]
     component: PathBuf,
-    /// The address for `lakepress admin`, writers and Prometheus
-    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:0")]
-    listen: SocketAddr,
-    /// Append a trace to this file
-    #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
-    /// If the lake has a leader, wait to take over instead of failing
-    #[arg(long)]
-    standby: bool,
-    /// A StarRocks fe.conf, whose compaction settings override the preset's
-    #[arg(long, value_name = "FILE")]
-    fe_conf: Option<PathBuf>,
-    /// The preset
-    #[arg(long, value_name = "NAME")]
-    policy: Option<String>,
 }
 
 struct Sandboxed(Scheduler);
@@ -75,30 +58,9 @@ impl Inspect for Sandboxed {
     }
 }
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> ExitCode {
-    let served = serve(Arguments::parse()).await;
-    served
-        .inspect_err(|error| eprintln!("error: {error:#}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
-}
-
-async fn serve(arguments: Arguments) -> Result<()> {
-    let mut settings = SettingsData::default();
-    if let Some(path) = &arguments.fe_conf {
-        let read = || {
-            let text = std::fs::read(path)?;
-            anyhow::Ok(lakepress_starrocks::fe_conf::parse(&String::from_utf8_lossy(&text))?)
-        };
-        settings = read().with_context(|| path.display().to_string())?;
-    }
-    if let Some(preset) = arguments.policy {
-        settings = settings.with("preset", preset);
-    }
-    let scheduler = Scheduler::new(&Component::load(&arguments.component)?, &settings, 0)?;
-    let mut options = service::Options::new(arguments.lake);
-    (options.listen, options.trace, options.standby) =
-        (arguments.listen, arguments.trace, arguments.standby);
-    process::log_as_json();
-    service::run(options, Sandboxed(scheduler), process::shutdown_signal()?).await
+fn main() -> ExitCode {
+    let Arguments { host, component } = Arguments::parse();
+    output::exit_code(serve::host(&host, |settings| {
+        Ok(Sandboxed(Scheduler::new(&Component::load(&component)?, &settings.to_data(), 0)?))
+    }))
 }

@@ -1,7 +1,7 @@
 //! The program compacts a real lake, and decides as the linked core does.
 
 use lakepress_core::trace::{Line, Replay};
-use lakepress_core::{NodeId, PartitionId, SettingsData, json};
+use lakepress_core::{NodeId, PartitionId, json};
 use lakepress_native::admin::Client;
 use lakepress_native::node;
 use lakepress_native::sample::{self, Writer};
@@ -43,6 +43,8 @@ async fn the_component_compacts_a_lake_and_its_trace_replays_on_the_linked_core(
         "fe.conf",
         "--policy",
         "max-first",
+        "--set",
+        "lake_min_compaction_interval_ms_on_success=0",
         "--trace",
         "trace",
     ]);
@@ -52,8 +54,6 @@ async fn the_component_compacts_a_lake_and_its_trace_replays_on_the_linked_core(
     for id in 1..=2 {
         tokio::spawn(node::run(node::Options::new(lake, NodeId(id)), std::future::pending()));
     }
-    let prompt = SettingsData::default().with("lake_min_compaction_interval_ms_on_success", 0);
-    client.configure(&prompt).await.unwrap();
     let mut writer = Writer::connect(lake).await.unwrap();
     for _ in 0..20 {
         writer.load().await.unwrap();
@@ -82,4 +82,23 @@ async fn the_component_compacts_a_lake_and_its_trace_replays_on_the_linked_core(
         }
     }
     assert!(commits >= 5);
+}
+
+#[test]
+fn settings_are_read_and_checked_as_by_the_command_before_the_component_is_loaded() {
+    let dir = tempfile::tempdir().unwrap();
+    let conf = "\u{feff}http_port = 8030\r\nlake_compaction_max_tasks = many\r\n";
+    let utf16: Vec<u8> = conf.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(dir.path().join("fe.conf"), utf16).unwrap();
+    fs::write(dir.path().join("settings.json"), r#"{"nope": 1}"#).unwrap();
+    for (flag, cause) in [
+        ("--fe-conf=fe.conf", "fe.conf: line 2: lake_compaction_max_tasks"),
+        ("--settings=settings.json", "nope: no such setting"),
+        ("--set=max_task=1", "did you mean `lake_compaction_max_tasks`?"),
+    ] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lakepress-serve-component"));
+        let output = command.current_dir(&dir).args(["--lake", ".", flag]).output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && error.contains(cause), "{flag}: {error}");
+    }
 }
