@@ -1,10 +1,17 @@
 //! The durable store: catalog, versions and transactions in SQLite, beside the segment files.
 //!
-//! Every method blocks. An error that is a [`Failure::Refused`] means that the request did not
+//! Every method blocks. An error for which [`is_refusal`] holds means that the request did not
 //! happen; after any other, the change may or may not be on disk.
 
-/// Returns a [`Failure::Refused`] unless the condition holds.
+/// Refuses unless the condition holds: with the core's error where one field of the request is at
+/// fault, and otherwise with a [`Failure::Refused`].
 macro_rules! require {
+    ($condition:expr, $code:ident at $path:literal, $($message:tt)*) => {
+        anyhow::ensure!(
+            $condition,
+            lakepress_core::Error::new(lakepress_core::ErrorCode::$code, $path, format!($($message)*))
+        )
+    };
     ($condition:expr, $($message:tt)*) => {
         anyhow::ensure!($condition, $crate::driver::Failure::Refused(format!($($message)*)))
     };
@@ -61,6 +68,7 @@ impl Lake {
             let raise = db.transaction()?;
             let sql = "UPDATE lake SET epoch = epoch + 1 RETURNING epoch";
             let epoch = raise.query_row(sql, [], |row| row.get(0))?;
+            check_not_stale(&raise, &folder)?;
             raise.commit()?;
             anyhow::Ok((lock, db, epoch))
         };
@@ -90,8 +98,13 @@ impl Lake {
 }
 
 /// Tells a refusal from an error whose outcome is unknown.
+pub fn is_refusal(error: &anyhow::Error) -> bool {
+    error.is::<Failure>() || error.is::<lakepress_core::Error>()
+}
+
 pub fn failure(error: anyhow::Error) -> Failure {
-    error.downcast().unwrap_or_else(|error| Failure::Unknown(format!("{error:#}")))
+    let kind = if is_refusal(&error) { Failure::Refused } else { Failure::Unknown };
+    kind(format!("{error:#}"))
 }
 
 /// An exclusive transaction on an empty database is a lock that ends with its process.
@@ -107,6 +120,8 @@ fn take_lock(folder: &Folder) -> Result<Connection> {
 }
 
 fn prepare(db: &mut Connection, folder: &Folder) -> Result<()> {
+    // On macOS a plain fsync leaves the data in the drive's cache.
+    db.pragma_update(None, "fullfsync", true)?;
     let number = |pragma| db.pragma_query_value(None, pragma, |row| row.get::<_, u32>(0));
     if number("schema_version")? == 0 {
         // A new catalog would take those files for leftovers.
@@ -127,6 +142,20 @@ fn prepare(db: &mut Connection, folder: &Folder) -> Result<()> {
     }
     let durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON";
     Ok(db.execute_batch(durable)?)
+}
+
+/// An old catalog would give out the ids of later transactions again, and then vacuum their files.
+/// A begin that was rolled back also leaves a folder, but nobody was told to write a segment there.
+fn check_not_stale(tx: &Transaction, folder: &Folder) -> Result<()> {
+    let last = txns::last_id(tx)?;
+    for (txn, path) in folder::numbered(&folder.data())? {
+        ensure!(
+            txn <= last || !folder::holds_segment(&path)?,
+            "its catalog is older than its data: it ends at transaction {last}, but data/{txn} \
+            holds a segment; restore the latest catalog.db together with its catalog.db-wal"
+        );
+    }
+    Ok(())
 }
 
 fn rows<T>(
