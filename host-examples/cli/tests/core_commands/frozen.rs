@@ -2,6 +2,7 @@
 
 use crate::*;
 use lakepress_core::{Settings, json};
+use std::collections::BTreeSet;
 
 const FROZEN: &str = "host-examples/cli/tests/frozen";
 
@@ -37,4 +38,38 @@ fn settings_format_1_opens_whole() {
 fn trace_format_1_replays() {
     let trace = read(&format!("{FROZEN}/trace-1.jsonl"));
     assert_eq!(json_of("replay -", trace.clone())["polls"], trace.matches(r#"{"poll":"#).count());
+}
+
+/// A stored document names its preset and not the preset's values.
+#[test]
+fn presets_keep_their_values() {
+    let stored: Value = serde_json::from_str(&read(&format!("{FROZEN}/presets-1.json"))).unwrap();
+    for (preset, values) in stored.as_object().unwrap() {
+        let config = json_of(&format!("config --policy {preset}"), "");
+        let settings = config["settings"].as_array().unwrap().iter();
+        let today = settings.map(|it| (it["key"].as_str().unwrap(), it["value"].clone()));
+        assert_kept(values, &today.collect());
+    }
+}
+
+#[test]
+fn every_stored_field_is_in_a_sample() {
+    let files = std::fs::read_dir(format!("{ROOT}/{FROZEN}")).unwrap();
+    let samples: String =
+        files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let mut fields = BTreeSet::new();
+    for document in ["snapshot", "settings", "trace"] {
+        collect_fields(&json_of(&format!("schema {document}"), ""), &mut fields);
+    }
+    assert!(fields.contains("not_before_ms"));
+    fields.retain(|field| !samples.contains(&format!("\"{field}\":")));
+    assert!(fields.is_empty(), "add a sample that has {fields:?}");
+}
+
+fn collect_fields(schema: &Value, fields: &mut BTreeSet<String>) {
+    if let Some(properties) = schema["properties"].as_object() {
+        fields.extend(properties.keys().cloned());
+    }
+    let values = schema.as_object().into_iter().flat_map(|it| it.values());
+    values.chain(schema.as_array().into_iter().flatten()).for_each(|it| collect_fields(it, fields));
 }
