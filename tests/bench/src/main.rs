@@ -1,17 +1,8 @@
-//! The `bench` command. Its times mean something only as ratios within one run.
-
-mod bad_cases;
-mod cluster;
-mod naive;
-mod report;
-mod steady;
-#[cfg(feature = "wasm")]
-mod wasm;
-mod workload;
+//! The `bench` command.
 
 use anyhow::Result;
+use bench::{Report, bad_cases, steady};
 use clap::Parser;
-use report::Report;
 
 /// Measures a cycle of lakepress, and of a plain version of StarRocks' scheduler.
 #[derive(Parser)]

@@ -27,12 +27,12 @@ pub fn measure(partitions: u64, cycles: u32, report: &mut Report) -> Result<()> 
     Ok(())
 }
 
-pub fn polls(workload: &Workload) -> Result<Vec<Duration>> {
+pub(crate) fn polls(workload: &Workload) -> Result<Vec<Duration>> {
     polls_of(&mut Scheduler::restore(workload.start.clone()), workload)
 }
 
 /// Each cycle's events and its poll, timed together.
-pub fn polls_of<E: Engine>(scheduler: &mut E, workload: &Workload) -> Result<Vec<Duration>>
+pub(crate) fn polls_of<E: Engine>(scheduler: &mut E, workload: &Workload) -> Result<Vec<Duration>>
 where
     anyhow::Error: From<E::Error>,
 {
