@@ -117,6 +117,37 @@ def test_threads_may_share_a_scheduler():
     assert len(scheduler.snapshot()["nodes"]) == 200
 
 
+FORK = """
+import os, signal, threading
+import lakepress
+from lakepress import _component
+
+scheduler, calling, forking = lakepress.Scheduler(), threading.Event(), threading.Event()
+os.register_at_fork(before=forking.set)
+function = _component.Instance._function
+
+def slowly(*arguments):
+    calling.set()
+    forking.wait()
+    return function(*arguments)
+
+_component.Instance._function = slowly
+threading.Thread(target=scheduler.jobs).start()
+calling.wait()
+if os.fork() == 0:
+    signal.alarm(60)
+    print(scheduler.jobs(), lakepress.presets()[0], flush=True)
+    os._exit(0)
+os.wait()
+print(scheduler.jobs())
+"""
+
+
+def test_a_process_may_fork_while_a_thread_is_in_a_call():
+    done = run(sys.executable, "-c", FORK)
+    assert done.stdout == "[] starrocks-3.1\n[]\n", done.stderr
+
+
 def fits(value, kind):
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if typing.is_typeddict(kind):

@@ -1,5 +1,6 @@
 """The component, run by Wasmtime."""
 
+import os
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -17,12 +18,23 @@ INTERFACE = "lakepress:core/compaction@0.1.0"
 # wasmtime-py converts arguments through a global, so even calls to different stores take turns.
 _one_at_a_time = Lock()
 
+# A fork waits for its turn too, or the child would get a lock and a store that nobody is to free.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_one_at_a_time.acquire,
+        after_in_parent=_one_at_a_time.release,
+        after_in_child=_one_at_a_time.release,
+    )
+
 
 @cache
 def _compiled() -> tuple[Engine, Component]:
     config = Config()
     # A thread pool started here would be missing in a forked child.
     config.parallel_compilation = False
+    # So would the thread and the Mach port that catch traps on macOS. Turning off only the port
+    # would abort a process that has another engine with Wasmtime's defaults.
+    config.signals_based_traps = False
     # Where the user's cache folder cannot be written, each process compiles for itself.
     with suppress(WasmtimeError):
         config.cache = True
