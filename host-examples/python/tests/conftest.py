@@ -5,6 +5,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from distributed import Client
+from distributed.core import Status
 from support import PROGRAMS, wait_for
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -47,6 +48,18 @@ class Dask:
     def wait_for_workers(self):
         with Client(self.address, set_as_default=False) as client:
             wait_for(lambda: len(client.nthreads()) == len(self.workers))
+            return sorted(client.nthreads())
+
+    def set_status(self, worker, status):
+        """Pauses or resumes a worker, as its memory monitor would."""
+
+        def change(dask_worker):
+            dask_worker.memory_manager.memory_pause_fraction = False
+            dask_worker.status = Status[status]
+
+        with Client(self.address, set_as_default=False) as client:
+            client.run(change, workers=[worker])
+            wait_for(lambda: client.scheduler_info()["workers"][worker]["status"] == status)
 
     def _dask(self, *arguments):
         return self.start(PROGRAMS / "dask", *arguments, *LOOPBACK, stdin=subprocess.DEVNULL)

@@ -42,6 +42,16 @@ def append(table, ids, rows_per_fragment=10):
     return lance.write_dataset(rows, table, mode="append", max_rows_per_file=rows_per_fragment)
 
 
+def backfill(table, columns=3):
+    """Adds columns, each in one more file of every fragment."""
+    for at in range(columns):
+        lance.dataset(table).add_columns({f"plus_{at}": f"id + {at}"})
+
+
+def files(table):
+    return [len(fragment.metadata.files) for fragment in lance.dataset(table).get_fragments()]
+
+
 def ids(table):
     return sorted(lance.dataset(table).to_table()["id"].to_pylist())
 

@@ -4,7 +4,7 @@ import random
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from threading import Event
 
@@ -12,6 +12,8 @@ import lance
 import psutil
 import pytest
 from support import COMMAND, PATIENCE_S, append, events, ids, run, rust, sizes, wait_for
+
+from lakepress.lance import _dask, compact
 
 TABLES = 3
 EAGER = ["--watch", "--interval=20ms", "--set=lake_min_compaction_interval_ms_on_failure=20"]
@@ -135,6 +137,63 @@ def test_a_dead_or_hung_local_worker_is_replaced(start, tmp_path, fault, error):
     service.terminate()
     assert (service.wait(), sizes(table)) == (0, [100])
     assert all(map(has_ended, workers))
+
+
+def test_a_paused_dask_worker_gets_no_task_until_it_resumes(start, tmp_path, dask):
+    table, trace = tmp_path / "t.lance", tmp_path / "trace.jsonl"
+    append(table, range(100))
+    dask.add_worker()
+    (worker,) = dask.wait_for_workers()
+    dask.set_status(worker, "paused")
+    start(COMMAND, table, *EAGER, "--trace", trace, "--dask", dask.address)
+    assert wait_for(lambda: events(trace, "node")) == [{"node": 1, "alive": False}]
+    wait_for(lambda: events(trace, "loaded"))
+    assert events(trace, "began") == []
+    dask.set_status(worker, "running")
+    wait_for(lambda: events(trace, "published"))
+    assert (sizes(table), events(trace, "task_failed")) == ([100], [])
+
+
+def test_a_task_leaves_a_dask_worker_that_pauses_before_it_begins(tmp_path, dask, monkeypatch):
+    table, trace, paused = tmp_path / "t.lance", tmp_path / "trace.jsonl", []
+    append(table, range(100))
+    dask.add_worker()
+    dask.add_worker()
+    dask.wait_for_workers()
+
+    def submit(cluster, worker, *rest, submit=_dask.DaskCluster.submit):
+        if not paused:
+            paused.append(worker)
+            dask.set_status(worker, "paused")
+        return submit(cluster, worker, *rest)
+
+    monkeypatch.setattr(_dask.DaskCluster, "submit", submit)
+    compact(table, dask=dask.address, trace=trace, settings={"task_timeout_ms": 60_000})
+    assert [it["error"] for it in events(trace, "task_failed")] == ["the worker is paused"]
+    assert sizes(table) == [100]
+
+
+def test_a_dask_worker_that_pauses_may_end_the_task_it_has_begun(tmp_path, dask, monkeypatch):
+    begun, may_end = tmp_path / "begun", tmp_path / "may end"
+
+    def execute(_uri, _tasks):
+        begun.touch()
+        while not may_end.exists():
+            time.sleep(0.01)
+        return []
+
+    dask.add_worker()
+    (worker,) = dask.wait_for_workers()
+    monkeypatch.setattr(_dask, "execute", execute)
+    with closing(_dask.DaskCluster(dask.address)) as cluster:
+        call = cluster.submit(worker, "", [])
+        wait_for(begun.exists)
+        dask.set_status(worker, "paused")
+        assert cluster.workers() == {worker: False}
+        assert not cluster.is_stranded(worker, call._future)
+        may_end.touch()
+        wait_for(call._future.done)
+        assert call.result() == []
 
 
 def test_dask_workers_may_come_late_hang_and_die_in_a_task(start, tmp_path, dask, monkeypatch):

@@ -1,16 +1,21 @@
+import json
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from itertools import pairwise
 from threading import Event
+from types import SimpleNamespace
 
 import lance
 import pytest
-from support import append, events, ids, rust, sizes, wait_for
+from support import append, backfill, events, files, ids, rust, sizes, wait_for
 
 from lakepress import LakepressError
-from lakepress.lance import _catalog, _jobs, compact
+from lakepress.lance import _catalog, _jobs, _rewrite, _survey, compact
 
 QUICK_RETRIES = {"lake_min_compaction_interval_ms_on_failure": 0}
+REPACK = {"max_data_files_per_fragment": 1}
 
 
 @pytest.fixture
@@ -55,10 +60,10 @@ def test_a_folder_is_compacted_and_its_trace_replays(tmp_path):
 
 def test_a_dry_run_says_why_and_writes_nothing(tmp_path, table):
     append(tmp_path / "tidy.lance", range(10))
-    files = set(tmp_path.rglob("*"))
+    before = set(tmp_path.rglob("*"))
     statuses = [report.explanation["status"] for report in compact(tmp_path, dry_run=True)]
     assert statuses == ["would_start", "below_threshold"]
-    assert set(tmp_path.rglob("*")) == files
+    assert set(tmp_path.rglob("*")) == before
 
 
 @pytest.mark.parametrize(
@@ -92,6 +97,56 @@ def test_deleted_rows_make_a_table_due(tmp_path):
     assert sizes(tmp_path) == [500]
 
 
+def test_a_repack_is_scored_by_its_files_and_its_bytes_count(tmp_path):
+    append(tmp_path, range(100), 100).delete("id < 5")
+    backfill(tmp_path)
+    assert compact(tmp_path, options=REPACK, dry_run=True)[0].explanation["scores"]["max"] == 4
+    before = set(tmp_path.glob("data/*"))
+    (report,) = compact(tmp_path, options=REPACK)
+    (new,) = set(tmp_path.glob("data/*")) - before
+    assert (files(tmp_path), report.bytes_rewritten) == ([1], new.stat().st_size)
+
+
+def test_a_fragment_that_tiering_spares_is_still_repacked(tmp_path):
+    append(tmp_path, range(1000), 1000)
+    append(tmp_path, range(1000, 1050))
+    backfill(tmp_path)
+    lance.dataset(tmp_path).update_config({"lance.compaction.max_data_files_per_fragment": "1"})
+    compact(tmp_path)
+    assert (sizes(tmp_path), files(tmp_path)) == ([1000, 50], [1, 1])
+    assert ids(tmp_path) == list(range(1050))
+
+
+@pytest.mark.parametrize("configured", [False, True])
+def test_a_budget_goes_to_the_task_that_is_due(tmp_path, configured):
+    for rows, rows_per_fragment in [(20, 10), (100, 100), (50, 10)]:
+        append(tmp_path, range(rows), rows_per_fragment)
+    options = {"target_rows_per_fragment": 100}
+    if configured:
+        lance.dataset(tmp_path).update_config({"lance.compaction.max_source_fragments": "5"})
+    else:
+        options["max_source_fragments"] = 5
+    compact(tmp_path, options=options)
+    assert sorted(sizes(tmp_path)) == [10, 10, 50, 100]
+
+
+@pytest.mark.parametrize(
+    ("options", "removed", "left"),
+    [
+        ({"max_source_fragments": 4}, [4, 4, 4], [100]),
+        ({"max_source_rows": 50}, [5, 5], [50, 50]),
+        ({"max_source_bytes": 1}, [], [10] * 10),
+        ({"max_source_fragments": 4, "source_budget_mode": "soft"}, [10], [100]),
+    ],
+)
+def test_a_task_over_the_budget_is_done_in_parts(table, options, removed, left):
+    compact(table, options=options, settings={"no_progress_delay_ms": 0})
+    versions = [it["version"] for it in lance.dataset(table).versions()]
+    held = [set(lance.dataset(table, version=it).fragment_ids()) for it in versions]
+    assert [len(old - new) for old, new in pairwise(held) if old - new] == removed
+    assert (sizes(table), ids(table)) == (left, list(range(100)))
+
+
 def test_an_index_still_finds_its_rows(table):
     lance.dataset(table).create_scalar_index("id", "BTREE")
     assert compact(table)[0].fragments == 1
@@ -107,6 +162,28 @@ def test_old_versions_stay_unless_asked(table):
     dataset = lance.dataset(table)
     assert [it["version"] for it in dataset.versions()] == [1, dataset.version]
     assert ids(table) == list(range(300))
+
+
+def test_a_version_is_kept_by_how_long_ago_it_was_replaced(table, monkeypatch):
+    append(table, range(100, 110))
+    reader, quiet_since_s = lance.dataset(table), time.time()
+
+    def commit(*arguments, commit=_jobs.commit):
+        # The age limit falls after the reader's version was written, and before it is replaced.
+        version = commit(*arguments)
+        clock = SimpleNamespace(time=lambda: quiet_since_s + 3600)
+        monkeypatch.setattr(_rewrite, "time", clock)
+        return version
+
+    monkeypatch.setattr(_jobs, "commit", commit)
+    compact(table, cleanup_older_than=timedelta(hours=1))
+    assert lance.dataset(table).versions()[0]["version"] == reader.version == 2
+    assert reader.to_table().num_rows == 110
+
+
+def test_no_version_is_removed_before_its_time(table):
+    compact(table, cleanup_older_than=timedelta(days=1))
+    assert lance.dataset(table, version=1).to_table().num_rows == 100
 
 
 def test_a_commit_that_loses_a_race_is_retried(table, before_commit):
@@ -128,9 +205,82 @@ def test_a_table_written_anew_during_its_job_is_unharmed(table, before_commit):
     assert (report.failures, report.fragments, ids(table)) == (1, 1, list(range(500, 600)))
 
 
+def test_a_table_written_anew_during_its_repack_is_unharmed(tmp_path, before_commit):
+    def write(first):
+        shutil.rmtree(tmp_path)
+        append(tmp_path, range(first, first + 100), 100)
+        backfill(tmp_path)
+
+    write(0)
+    before_commit.append(lambda: write(500))
+    # Any score is due, so that this does not depend on how a repack is scored.
+    settings = {"lake_compaction_score_selector_min_score": 1}
+    (report,) = compact(tmp_path, options=REPACK, settings=settings)
+    assert (ids(tmp_path), files(tmp_path), report.failures) == (list(range(500, 600)), [1], 1)
+
+
+def test_a_table_put_back_from_a_copy_during_its_job_is_unharmed(tmp_path, table, before_commit):
+    copy = shutil.copytree(table, tmp_path / "copy")
+    before_commit.append(lambda: (shutil.rmtree(table), copy.rename(table)))
+    (report,) = compact(table)
+    assert (ids(table), report.fragments, report.failures) == (list(range(100)), 1, 1)
+
+
+def test_a_table_written_anew_up_to_the_same_version_is_planned_again(table):
+    planning = _survey.Planning({}, True)
+    known = _survey.survey(str(table), planning)
+    assert _survey.survey(str(table), planning, known) is known
+    shutil.rmtree(table)
+    append(table, range(30))
+    assert _survey.survey(str(table), planning, known).fragments == 3
+
+
+def test_a_table_dropped_during_its_job_is_not_reported_again(tmp_path, before_commit):
+    lake, trace, stop = tmp_path / "lake", tmp_path / "trace.jsonl", Event()
+    append(lake / "t", range(100))
+
+    def drop():
+        (lake / "t").rename(tmp_path / "gone")
+        wait_for(lambda: events(trace, "table_dropped"))
+
+    def has_ended():
+        return trace.exists() and '"reason":"commit_failed"' in trace.read_text()
+
+    before_commit.append(drop)
+    options = {"interval": timedelta(milliseconds=20), "trace": trace, "workers": 1}
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(compact, lake, watch=True, stop=stop, **options)
+        try:
+            wait_for(has_ended)
+        finally:
+            stop.set()
+        assert watching.result() == []
+    kinds = [kind for it in trace.open() for kind in json.loads(it).get("event", [])]
+    assert "partition" not in kinds[kinds.index("table_dropped") :]
+
+
 def test_a_single_run_ends_although_writers_outpace_it(table, before_commit):
     before_commit.extend([lambda: append(table, range(200))] * 50)
-    assert compact(table)[0].compactions == 1
+    (report,) = compact(table)
+    assert (report.compactions, report.explanation["status"]) == (1, "disabled")
+    assert report.explanation["scores"]["max"] == 21
+
+
+def test_setting_a_table_aside_keeps_the_users_disabled_ids(tmp_path, table, before_commit):
+    append(tmp_path / "a.lance", range(100))
+    before_commit.extend([lambda: append(table, range(200))] * 50)
+    reports = compact(tmp_path, settings={"lake_compaction_disable_ids": [1]})
+    assert [(it.compactions, it.explanation["status"]) for it in reports] == [
+        (0, "disabled"),
+        (1, "disabled"),
+    ]
+
+
+def test_a_job_that_only_drops_deleted_rows_is_progress(tmp_path):
+    append(tmp_path, range(200), 100).delete("id % 2 = 0")
+    options = {"target_rows_per_fragment": 50, "max_source_fragments": 1}
+    compact(tmp_path, options=options, settings={"no_progress_delay_ms": 0})
+    assert sizes(tmp_path) == [50, 50]
 
 
 def test_a_single_run_gives_up_on_lost_data_and_does_the_rest(tmp_path, table):
@@ -139,6 +289,7 @@ def test_a_single_run_gives_up_on_lost_data_and_does_the_rest(tmp_path, table):
     good, bad = compact(tmp_path, settings=QUICK_RETRIES)
     assert (good.fragments, good.error) == (1, None)
     assert (bad.fragments, bad.failures) == (10, 4)
+    assert (bad.explanation["status"], bad.explanation["scores"]["max"]) == ("disabled", 10)
     assert "not found" in bad.error.lower()
 
 

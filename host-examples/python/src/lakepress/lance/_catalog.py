@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from ..types import Tablet
+from ..types import Explanation, Tablet
 from ._discovery import find
 from ._loop import Loop
 from ._report import TableReport, log
@@ -14,6 +14,7 @@ from ._survey import Planning, Survey, survey
 
 READS_AT_ONCE = 16
 READ_TIMEOUT_MS = 60_000
+AT_REST = ("below_threshold", "disabled", "dropped")
 
 
 @dataclass(eq=False)
@@ -29,8 +30,11 @@ class Table:
     busy: bool = False
     """It has a job, so it is not read."""
     unreadable: bool = False
-    set_aside: bool = False
-    """It would keep a single run going for ever, so it is offered no more."""
+
+
+def is_at_rest(it: Explanation) -> bool:
+    """Whether a table gets no job until a writer or a setting changes something."""
+    return not it["tablets"] or it["status"] in AT_REST or it["reason"] == "switched_off"
 
 
 class Catalog:
@@ -81,6 +85,9 @@ class Catalog:
 
     def place(self, table: Table) -> None:
         """Deals a table's tablets round the nodes. After a failure it starts from the next node."""
+        if table.id not in self.tables:
+            # Its job or a read can outlast its drop, and the scheduler would create it anew.
+            return
         first, nodes = table.id + table.report.failures, self._nodes
         tablets: list[Tablet] = [
             {"id": at, "node": nodes[(first + at) % len(nodes)] if nodes else None}
@@ -95,8 +102,8 @@ class Catalog:
         """Reports a table as loaded, or as published by `txn`."""
         if found:
             table.version, table.report.fragments = found.version, found.fragments
-        table.survey = None if table.set_aside else found
-        scores = [tablet.score for tablet in table.survey.tablets] if table.survey else None
+        table.survey = found
+        scores = [tablet.score for tablet in found.tablets] if found else None
         self.place(table)
         id, version, now_ms = table.id, table.version, self._loop.now_ms()
         self._loop.report(
@@ -112,6 +119,22 @@ class Catalog:
                 }
             }
         )
+
+    def set_aside(self, table: Table, why: str) -> None:
+        """Disables a table that would keep a single run going for ever."""
+        if table.id not in self.tables:
+            return
+        self._loop.apply()
+        disabled = self._loop.scheduler.settings()["lake_compaction_disable_ids"]
+        ids = f"{disabled};{table.id}".lstrip(";")
+        self._loop.report({"configure": {"lake_compaction_disable_ids": ids}})
+        log.warning("%s: disabled for the rest of this run, as %s", table.report.name, why)
+
+    def is_due(self, table: Table) -> bool:
+        if table.id not in self.tables:
+            return False
+        self._loop.apply()
+        return not is_at_rest(self._loop.scheduler.explain(self._loop.now_ms(), table.id))
 
     def _listed(self, names: dict[str, str]) -> None:
         self._listing = False

@@ -17,8 +17,8 @@ class Call(Protocol):
 
 
 class Cluster(Protocol):
-    def workers(self) -> list[str]:
-        """The names of the workers that there are now. It may block."""
+    def workers(self) -> dict[str, bool]:
+        """The workers that there are now, and whether each takes tasks. It may block."""
 
     def submit(self, worker: str, uri: str, tasks: Sequence[str]) -> Call: ...
 

@@ -129,10 +129,10 @@ class Jobs:
 
     def _commit(self, job: Job) -> None:
         report, planning = job.table.report, self._catalog.planning
-        results = [result for _, result in sorted(job.results.items())]
+        done = [(job.survey.tablets[at].task, it) for at, it in sorted(job.results.items())]
 
         def work() -> tuple[int, Survey | None]:
-            version = commit(report.uri, results, planning.options, job.start["allow_partial"])
+            version = commit(report.uri, done, planning.options, job.start["allow_partial"])
             # From here on the commit has happened, and must be reported whatever else fails.
             try:
                 if self._cleanup_older_than is not None:
@@ -150,10 +150,11 @@ class Jobs:
         job.committing = False
         job.table.report.compactions += 1
         job.table.version, found = outcome
-        outpaced = found and found.tablets and found.fragments >= job.survey.fragments
-        job.table.set_aside |= self.single_run and bool(outpaced)
         self._loop.report({"committed": {"txn": job.txn}})
         self._catalog.update(job.table, found, job.txn)
+        outpaced = found and found.clutter >= job.survey.clutter
+        if self.single_run and outpaced and self._catalog.is_due(job.table):
+            self._catalog.set_aside(job.table, "writers outpace its compaction")
 
     def _not_committed(self, job: Job, error: str) -> None:
         # If it did happen after all, no harm is done: an abort deletes nothing.
@@ -174,9 +175,10 @@ class Jobs:
         else:
             report.failures += 1
             table.failures_in_a_row += 1
-            table.set_aside |= self.single_run and table.failures_in_a_row >= ATTEMPTS
             self._catalog.update(table, None)
             log.warning("%s: %s: %s", report.name, record["reason"], record["error"])
+            if self.single_run and table.failures_in_a_row == ATTEMPTS:
+                self._catalog.set_aside(table, f"{ATTEMPTS} jobs in a row failed")
         if not table.survey:
             self._catalog.read_soon(table)
 

@@ -21,8 +21,8 @@ class LocalCluster:
     def __init__(self, size: int) -> None:
         self._workers = {f"local-{number + 1}": _Worker() for number in range(size)}
 
-    def workers(self) -> list[str]:
-        return list(self._workers)
+    def workers(self) -> dict[str, bool]:
+        return dict.fromkeys(self._workers, True)
 
     def submit(self, worker: str, uri: str, tasks: Sequence[str]) -> "_Call":
         return _Call(self._workers[worker], json.dumps([uri, tasks]))

@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
-from ._catalog import Catalog
+from ._catalog import Catalog, is_at_rest
 from ._cluster import Cluster
 from ._jobs import Jobs
 from ._loop import Loop
@@ -16,7 +16,6 @@ from ._survey import Planning
 WAIT_S = 0.05
 NODES_EVERY_MS = 1_000
 PROGRESS_EVERY_MS = 10_000
-AT_REST = ("below_threshold", "disabled", "dropped")
 
 
 class Service:
@@ -30,7 +29,7 @@ class Service:
     ) -> None:
         self._loop = loop
         self._catalog = Catalog(loop, roots, planning)
-        self._nodes = Nodes(loop, cluster, lambda: self._catalog.place_on([*self._nodes.workers]))
+        self._nodes = Nodes(loop, cluster, lambda: self._catalog.place_on(self._nodes.alive))
         self._jobs = Jobs(loop, cluster, self._nodes, self._catalog, cleanup_older_than)
         self._due_ms: dict[str, int] = {}
 
@@ -89,10 +88,7 @@ class Service:
     def _is_done(self) -> bool:
         if self._jobs.running or self._catalog.scanning or self._loop.needs_poll():
             return False
-        return not any(
-            it["tablets"] and it["status"] not in AT_REST and it["reason"] != "switched_off"
-            for it in self._loop.scheduler.explain(self._loop.now_ms())["partitions"]
-        )
+        return all(map(is_at_rest, self._loop.scheduler.explain(self._loop.now_ms())["partitions"]))
 
     def _every(self, chore: str, period_ms: int) -> bool:
         now_ms = self._loop.now_ms()

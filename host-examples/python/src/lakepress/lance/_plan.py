@@ -1,0 +1,91 @@
+"""Lance's plan for a table, tiered and scored."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import lance
+from lance.fragment import FragmentMetadata
+from lance.optimize import Compaction, CompactionOptions, CompactionTask
+
+# Lance's own default for the share of deleted rows that is worth a rewrite.
+DELETED_SHARE = 0.1
+# Lance cuts a plan at these in the order of fragments, which can hide all that is due.
+# `None` overrides the table's configuration too.
+NO_BUDGET: CompactionOptions = {
+    "max_source_fragments": None,
+    "max_source_rows": None,
+    "max_source_bytes": None,
+}
+
+
+class Planner:
+    def __init__(self, dataset: lance.LanceDataset, options: CompactionOptions) -> None:
+        self._dataset, self._options = dataset, options
+        self._config = dataset.config()
+
+    def option(self, name: str) -> Any:
+        """As it was given, or else as the table configures it, which is as text."""
+        return self._options.get(name, self._config.get(f"lance.compaction.{name}"))
+
+    def plan(self, without: Iterable[int] = ()) -> list[CompactionTask]:
+        excluded = [*without, *(self._options.get("excluded_fragment_ids") or [])]
+        return self._plan({"excluded_fragment_ids": excluded})
+
+    def plan_only(self, fragments: Iterable[FragmentMetadata]) -> list[CompactionTask]:
+        return self.plan(set(self._dataset.fragment_ids()) - {it.id for it in fragments})
+
+    def tiered(self) -> list[CompactionTask]:
+        tasks = self.plan()
+        merges = (task for task in tasks if task.kind == "rewrite_fragments")
+        spared = {id for task in merges for id in outweighing(task.fragments)}
+        if not spared:
+            return tasks
+        # To exclude a fragment from merges also excludes it from repacks, so ask for those apart.
+        return self.plan(spared) + [it for it in self._repacks() if it.fragments[0].id in spared]
+
+    def _repacks(self) -> list[CompactionTask]:
+        wanted = (
+            self.option("max_data_files_per_fragment")
+            and self.option("scope") != "rewrite_fragments"
+            and self.option("compaction_mode") != "force_binary_copy"
+        )
+        return self._plan({"scope": "repack_columns"}) if wanted else []
+
+    def _plan(self, changes: CompactionOptions) -> list[CompactionTask]:
+        return Compaction.plan(self._dataset, self._options | NO_BUDGET | changes).tasks
+
+
+def score(task: CompactionTask) -> float:
+    """For a merge, one for each fragment and one for each tenth of their rows that is deleted.
+
+    For a repack, which keeps deleted rows, one for each data file of its fragment.
+    """
+    fragments = task.fragments
+    if task.kind == "repack_columns":
+        return sum(len(fragment.files) for fragment in fragments)
+    rows = sum(fragment.physical_rows for fragment in fragments)
+    deleted = sum(fragment.num_deletions for fragment in fragments)
+    return round(len(fragments) + deleted / max(rows, 1) / DELETED_SHARE, 2)
+
+
+def outweighing(fragments: Sequence[FragmentMetadata]) -> Iterator[int]:
+    """The ids of fragments with more rows than all that they would be merged with.
+
+    Without them a merge at least doubles the fragment that a row is in, so the row is rewritten a
+    logarithmic number of times instead of at every compaction.
+    """
+    # One that is rewritten for its deleted rows has nothing to be spared.
+    weights = [
+        0 if it.num_deletions > DELETED_SHARE * it.physical_rows else it.num_rows
+        for it in fragments
+    ]
+    rows = [fragment.num_rows for fragment in fragments]
+    runs = [range(len(fragments))]
+    while runs:
+        run = runs.pop()
+        if len(run) < 2:
+            continue
+        largest = max(run, key=weights.__getitem__)
+        if 2 * weights[largest] > sum(rows[at] for at in run):
+            yield fragments[largest].id
+            runs += [range(run.start, largest), range(largest + 1, run.stop)]
