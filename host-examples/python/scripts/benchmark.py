@@ -64,7 +64,7 @@ def loop(interval: int, lake: Path) -> Iterator[Tick]:
 
 
 @contextmanager
-def service(tiered: bool, min_score: int | None, lake: Path) -> Iterator[Tick]:
+def service(tiering: bool, min_score: int | None, lake: Path) -> Iterator[Tick]:
     now_ms = 0
     scheduler = new_scheduler({}, now_ms)
     if min_score:
@@ -80,7 +80,7 @@ def service(tiered: bool, min_score: int | None, lake: Path) -> Iterator[Tick]:
             now_ms += 1
 
     with closing(LocalCluster(WORKERS)) as cluster:
-        running = Service(events, cluster, [lake], Planning({}, tiered))
+        running = Service(events, cluster, [lake], Planning({}, tiering))
         yield tick
 
 

@@ -14,16 +14,23 @@ Where a document may be given in short, `FullName` is the form in which it comes
 
 from collections.abc import Sequence
 from typing import Literal, NotRequired, TypeAlias, TypedDict'''
+EXPLANATIONS = '''class Explanations(TypedDict):
+    """Every partition's explanation, in order of id."""
+    partitions: list[Explanation]'''
 
 
 def render(schemas: dict[str, dict[str, Schema]]) -> str:
     read, written = schemas["read"], schemas["written"]
+    # The set of error codes is open, so `LakepressError.code` is a plain string.
+    written = {name: schema for name, schema in written.items() if name != "ErrorCode"}
     module = Module()
     Side(module, read, {}, "Sequence").declare_all()
     full = {name: f"Full{name}" for name in written if name in read and has_parts(written[name])}
     Side(module, written, full, "list").declare_all()
+    module.declarations["Explanations"] = EXPLANATIONS
+    public = f"__all__ = {sorted(module.declarations)}"
     id_fields = f"_ID_FIELDS = frozenset({sorted(module.id_fields)})\n"
-    return "\n\n\n".join([HEADER, *module.declarations.values(), id_fields])
+    return "\n\n\n".join([HEADER, public, *module.declarations.values(), id_fields])
 
 
 def has_parts(schema: Schema) -> bool:

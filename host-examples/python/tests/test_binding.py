@@ -167,7 +167,7 @@ def test_documents_are_what_their_types_say():
     scheduler = Scheduler.restore(SNAPSHOT)
     assert fits(SNAPSHOT, types.Snapshot)
     assert not fits(SNAPSHOT, types.FullSnapshot)
-    assert fits(scheduler.explain(NOW), lakepress.Explanations)
+    assert fits(scheduler.explain(NOW), types.Explanations)
     assert fits(scheduler.poll(NOW), types.Decisions)
     assert fits(scheduler.snapshot(), types.FullSnapshot)
     assert fits(scheduler.jobs(), list[types.FullJob])

@@ -1,8 +1,11 @@
 import json
 import sys
+from dataclasses import fields
 
 import pytest
 from support import CHECKOUT, COMMAND, append, run, sizes
+
+from lakepress.lance import TableReport
 
 
 def test_the_report_as_json_and_a_failure_as_the_status(tmp_path):
@@ -13,6 +16,7 @@ def test_the_report_as_json_and_a_failure_as_the_status(tmp_path):
     done = run(COMMAND, ".", *flags, "--option=target_rows_per_fragment=50", cwd=tmp_path)
     good, bad = json.loads(done.stdout)["tables"]
     assert (done.returncode, good["error"], sizes(tmp_path / "t.lance")) == (1, None, [50, 50])
+    assert list(good) == [field.name for field in fields(TableReport)]
     assert bad["error"].startswith("cannot be read")
     assert "t.lance: 10 -> 2 fragments" in done.stderr
 
@@ -24,6 +28,7 @@ def test_the_report_as_json_and_a_failure_as_the_status(tmp_path):
         (["."], "no Lance table in ."),
         ([".", "--set=max_task=1"], "did you mean `lake_compaction_max_tasks`?"),
         ([".", "--settings=bad.json"], "bad.json: line 1, column"),
+        ([".", "--dry"], "unrecognized arguments: --dry"),
         ([".", "--cleanup-older-than=7"], "expected a time such as"),
     ],
 )

@@ -46,7 +46,9 @@ def test_a_folder_is_compacted_and_its_trace_replays(tmp_path):
     (lake / "broken.lance").mkdir()
     options = {"target_rows_per_fragment": 100}
     reports = compact([lake, f"file://{lake}/"], workers=2, options=options, trace=trace)
-    assert [(it.name, it.fragments_before, it.fragments, it.compactions) for it in reports] == [
+    assert [
+        (it.name, it.fragments_before, it.fragments_after, it.jobs_succeeded) for it in reports
+    ] == [
         ("broken.lance", None, None, 0),
         ("nested/plain name é", 9, 1, 1),
         ("tidy.lance", 1, 1, 0),
@@ -75,7 +77,7 @@ def test_a_dry_run_says_why_and_writes_nothing(tmp_path, table):
     ],
 )
 def test_the_policy_can_leave_a_table_alone(table, settings):
-    assert compact(table, settings=settings)[0].fragments == 10
+    assert compact(table, settings=settings)[0].fragments_after == 10
 
 
 def test_a_preset_replaces_the_services_settings(table):
@@ -83,11 +85,11 @@ def test_a_preset_replaces_the_services_settings(table):
     assert report.explanation["min_score"] == 10
 
 
-@pytest.mark.parametrize(("tiered", "expected"), [(True, [1000, 50]), (False, [1050])])
-def test_tiering_spares_a_large_fragment(tmp_path, tiered, expected):
+@pytest.mark.parametrize(("tiering", "expected"), [(True, [1000, 50]), (False, [1050])])
+def test_tiering_spares_a_large_fragment(tmp_path, tiering, expected):
     append(tmp_path, range(1000), 1000)
     append(tmp_path, range(1000, 1050))
-    compact(tmp_path, tiered=tiered)
+    compact(tmp_path, tiering=tiering)
     assert sizes(tmp_path) == expected
 
 
@@ -149,7 +151,7 @@ def test_a_task_over_the_budget_is_done_in_parts(table, options, removed, left):
 
 def test_an_index_still_finds_its_rows(table):
     lance.dataset(table).create_scalar_index("id", "BTREE")
-    assert compact(table)[0].fragments == 1
+    assert compact(table)[0].fragments_after == 1
     assert lance.dataset(table).to_table(filter="id = 57")["id"].to_pylist() == [57]
 
 
@@ -189,20 +191,20 @@ def test_no_version_is_removed_before_its_time(table):
 def test_a_commit_that_loses_a_race_is_retried(table, before_commit):
     before_commit.append(lambda: lance.dataset(table).delete("id = 5"))
     (report,) = compact(table)
-    assert (report.failures, report.compactions, report.error) == (1, 1, None)
+    assert (report.jobs_failed, report.jobs_succeeded, report.error) == (1, 1, None)
     assert ids(table) == [id for id in range(100) if id != 5]
 
 
 def test_tasks_that_lost_no_race_are_committed(table, before_commit):
     before_commit.append(lambda: lance.dataset(table).delete("id = 5"))
     (report,) = compact(table, options={"target_rows_per_fragment": 50})
-    assert (report.failures, report.compactions, sizes(table)) == (0, 2, [50, 49])
+    assert (report.jobs_failed, report.jobs_succeeded, sizes(table)) == (0, 2, [50, 49])
 
 
 def test_a_table_written_anew_during_its_job_is_unharmed(table, before_commit):
     before_commit.append(lambda: (shutil.rmtree(table), append(table, range(500, 600))))
     (report,) = compact(table)
-    assert (report.failures, report.fragments, ids(table)) == (1, 1, list(range(500, 600)))
+    assert (report.jobs_failed, report.fragments_after, ids(table)) == (1, 1, list(range(500, 600)))
 
 
 def test_a_table_written_anew_during_its_repack_is_unharmed(tmp_path, before_commit):
@@ -216,14 +218,14 @@ def test_a_table_written_anew_during_its_repack_is_unharmed(tmp_path, before_com
     # Any score is due, so that this does not depend on how a repack is scored.
     settings = {"lake_compaction_score_selector_min_score": 1}
     (report,) = compact(tmp_path, options=REPACK, settings=settings)
-    assert (ids(tmp_path), files(tmp_path), report.failures) == (list(range(500, 600)), [1], 1)
+    assert (ids(tmp_path), files(tmp_path), report.jobs_failed) == (list(range(500, 600)), [1], 1)
 
 
 def test_a_table_put_back_from_a_copy_during_its_job_is_unharmed(tmp_path, table, before_commit):
     copy = shutil.copytree(table, tmp_path / "copy")
     before_commit.append(lambda: (shutil.rmtree(table), copy.rename(table)))
     (report,) = compact(table)
-    assert (ids(table), report.fragments, report.failures) == (list(range(100)), 1, 1)
+    assert (ids(table), report.fragments_after, report.jobs_failed) == (list(range(100)), 1, 1)
 
 
 def test_a_table_written_anew_up_to_the_same_version_is_planned_again(table):
@@ -262,7 +264,7 @@ def test_a_table_dropped_during_its_job_is_not_reported_again(tmp_path, before_c
 def test_a_single_run_ends_although_writers_outpace_it(table, before_commit):
     before_commit.extend([lambda: append(table, range(200))] * 50)
     (report,) = compact(table)
-    assert (report.compactions, report.explanation["status"]) == (1, "disabled")
+    assert (report.jobs_succeeded, report.explanation["status"]) == (1, "disabled")
     assert report.explanation["scores"]["max"] == 21
 
 
@@ -270,7 +272,7 @@ def test_setting_a_table_aside_keeps_the_users_disabled_ids(tmp_path, table, bef
     append(tmp_path / "a.lance", range(100))
     before_commit.extend([lambda: append(table, range(200))] * 50)
     reports = compact(tmp_path, settings={"lake_compaction_disable_ids": [1]})
-    assert [(it.compactions, it.explanation["status"]) for it in reports] == [
+    assert [(it.jobs_succeeded, it.explanation["status"]) for it in reports] == [
         (0, "disabled"),
         (1, "disabled"),
     ]
@@ -287,8 +289,8 @@ def test_a_single_run_gives_up_on_lost_data_and_does_the_rest(tmp_path, table):
     append(tmp_path / "a.lance", range(100))
     next((table / "data").iterdir()).unlink()
     good, bad = compact(tmp_path, settings=QUICK_RETRIES)
-    assert (good.fragments, good.error) == (1, None)
-    assert (bad.fragments, bad.failures) == (10, 4)
+    assert (good.fragments_after, good.error) == (1, None)
+    assert (bad.fragments_after, bad.jobs_failed) == (10, 4)
     assert (bad.explanation["status"], bad.explanation["scores"]["max"]) == ("disabled", 10)
     assert "not found" in bad.error.lower()
 
@@ -304,7 +306,7 @@ def test_a_table_that_hangs_when_read_does_not_stop_the_others(tmp_path, table, 
     )
     hung, good = compact(tmp_path)
     over.set()
-    assert (hung.error, good.fragments) == ("cannot be read: no answer in 3 s", 1)
+    assert (hung.error, good.fragments_after) == ("cannot be read: no answer in 3 s", 1)
 
 
 def test_watching_follows_tables_that_come_go_and_return(tmp_path):

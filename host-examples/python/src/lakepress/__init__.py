@@ -4,12 +4,12 @@
 Documents are plain dictionaries, typed in `lakepress.types`. `lakepress.lance` compacts tables.
 """
 
+from . import types as types
 from ._error import LakepressError
 from ._functions import decide, explain, presets, settings
-from ._scheduler import Explanations, Scheduler
+from ._scheduler import Scheduler
 
 __all__ = [
-    "Explanations",
     "LakepressError",
     "Scheduler",
     "decide",

@@ -4,8 +4,8 @@ from typing import cast, overload
 
 from ._component import Instance
 from ._documents import Text, decode, whole
-from ._scheduler import AnySnapshot, Explanations
-from .types import Decisions, Explanation, Settings
+from ._scheduler import AnySnapshot
+from .types import Decisions, Explanation, Explanations, Settings
 
 
 def decide(snapshot: AnySnapshot) -> Decisions:

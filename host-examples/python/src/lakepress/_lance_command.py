@@ -53,7 +53,10 @@ def main() -> int:
 
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
-        prog="lakepress-lance", description="Compacts Lance tables until nothing is due."
+        prog="lakepress-lance",
+        description="Compacts Lance tables until nothing is due.",
+        # A new flag would make a script's abbreviation ambiguous.
+        allow_abbrev=False,
     )
     add, mode = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     add("tables", nargs="+", metavar="PATH", help="a table, or a local folder to search for tables")
@@ -71,7 +74,11 @@ def _parser() -> ArgumentParser:
     add(
         "--interval", default="1s", help="how often --watch reads the tables (default: 1s)", **times
     )
-    add("--cleanup-older-than", help="remove old versions of compacted tables, as in 7d", **times)
+    add(
+        "--cleanup-older-than",
+        help="after a job, remove versions replaced this long ago, as in 7d",
+        **times,
+    )
     add("--trace", type=Path, metavar="FILE", help="append a trace for `lakepress replay`")
     add("--json", action="store_true", help="print the report as JSON")
     levels: dict[str, Any] = {"action": "store_const", "dest": "level", "default": logging.INFO}
@@ -102,7 +109,7 @@ def _run(arguments: Namespace) -> list["TableReport"]:
         dask=arguments.dask,
         settings=_settings(arguments),
         options=options,
-        tiered=not arguments.no_tiering,
+        tiering=not arguments.no_tiering,
         interval=arguments.interval,
         cleanup_older_than=arguments.cleanup_older_than,
         trace=arguments.trace,
@@ -147,7 +154,7 @@ def _duration(text: str) -> timedelta:
 
 
 def _print_table(reports: list["TableReport"]) -> None:
-    rows = [("TABLE", "FRAGMENTS", "JOBS", "MB WRITTEN", "STATUS"), *map(_row, reports)]
+    rows = [("TABLE", "FRAGMENTS", "JOBS", "MB REWRITTEN", "STATUS"), *map(_row, reports)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         line = "  ".join(map(str.ljust, row, widths)).rstrip()
@@ -155,12 +162,12 @@ def _print_table(reports: list["TableReport"]) -> None:
 
 
 def _row(report: "TableReport") -> tuple[str, str, str, str, str]:
-    before, after, why = report.fragments_before, report.fragments, report.explanation
+    before, after, why = report.fragments_before, report.fragments_after, report.explanation
     fragments = "-" if after is None else f"{after}" if before == after else f"{before} -> {after}"
     status = f"{why['status']}: {why['summary']}" if why else "not read yet"
     status = f"error: {report.error}" if report.error else status
     written = f"{report.bytes_rewritten / 1e6:.1f}"
-    return report.name, fragments, f"{report.compactions}", written, status
+    return report.name, fragments, f"{report.jobs_succeeded}", written, status
 
 
 def _fail(message: str) -> int:

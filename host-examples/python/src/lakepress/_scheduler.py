@@ -1,7 +1,7 @@
 """The rules kept warm."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Self, TypeAlias, TypedDict, cast, overload
+from typing import Any, Self, TypeAlias, cast, overload
 
 from ._component import Instance
 from ._documents import Text, decode, whole
@@ -10,6 +10,7 @@ from .types import (
     Decisions,
     Event,
     Explanation,
+    Explanations,
     FullHistory,
     FullJob,
     FullSnapshot,
@@ -18,12 +19,6 @@ from .types import (
 )
 
 AnySnapshot: TypeAlias = Snapshot | FullSnapshot | Text
-
-
-class Explanations(TypedDict):
-    """Every partition's explanation, in order of id."""
-
-    partitions: list[Explanation]
 
 
 class Scheduler:

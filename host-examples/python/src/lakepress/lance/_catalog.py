@@ -88,7 +88,7 @@ class Catalog:
         if table.id not in self.tables:
             # Its job or a read can outlast its drop, and the scheduler would create it anew.
             return
-        first, nodes = table.id + table.report.failures, self._nodes
+        first, nodes = table.id + table.report.jobs_failed, self._nodes
         tablets: list[Tablet] = [
             {"id": at, "node": nodes[(first + at) % len(nodes)] if nodes else None}
             for at in range(len(table.survey.tablets) if table.survey else 0)
@@ -101,7 +101,7 @@ class Catalog:
     def update(self, table: Table, found: Survey | None, txn: int | None = None) -> None:
         """Reports a table as loaded, or as published by `txn`."""
         if found:
-            table.version, table.report.fragments = found.version, found.fragments
+            table.version, table.report.fragments_after = found.version, found.fragments
         table.survey = found
         scores = [tablet.score for tablet in found.tablets] if found else None
         self.place(table)

@@ -46,7 +46,7 @@ def compact(
     dask: str | None = None,
     settings: Settings | None = None,
     options: CompactionOptions | None = None,
-    tiered: bool = True,
+    tiering: bool = True,
     interval: timedelta = timedelta(seconds=1),
     cleanup_older_than: timedelta | None = None,
     trace: AnyPath | None = None,
@@ -65,9 +65,10 @@ def compact(
         dask: The address of a Dask scheduler, whose workers are used instead.
         settings: Changes to the service's settings or, with a `preset`, to that preset.
         options: Lance's own options, as for `compact_files`.
-        tiered: Spare a fragment that has more rows than all that it would be merged with.
+        tiering: Spare a fragment that has more rows than all that it would be merged with.
         interval: See `watch`.
-        cleanup_older_than: After compacting a table, remove its versions of this age.
+        cleanup_older_than: After compacting a table, remove the versions that were replaced
+            at least this long ago.
         trace: A file to append a trace to, for `lakepress replay` and the debugger.
         stop: Set it to return early. Running tasks are dropped, and commits are awaited.
     """
@@ -78,7 +79,7 @@ def compact(
     if cleanup_older_than is not None:
         _require_time(cleanup_older_than, "cleanup_older_than", timedelta(0))
     roots = [root(it) for it in ([tables] if isinstance(tables, str | os.PathLike) else tables)]
-    planning = Planning(_checked(options or {}), tiered)
+    planning = Planning(_checked(options or {}), tiering)
     now_ms, stop = steady_clock(), stop or Event()
     scheduler = new_scheduler(settings or {}, now_ms())
     with ExitStack() as stack:

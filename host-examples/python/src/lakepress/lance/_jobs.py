@@ -148,7 +148,7 @@ class Jobs:
 
     def _committed(self, job: Job, outcome: tuple[int, Survey | None]) -> None:
         job.committing = False
-        job.table.report.compactions += 1
+        job.table.report.jobs_succeeded += 1
         job.table.version, found = outcome
         self._loop.report({"committed": {"txn": job.txn}})
         self._catalog.update(job.table, found, job.txn)
@@ -170,10 +170,10 @@ class Jobs:
         if record["reason"] == "succeeded":
             table.failures_in_a_row = 0
             took_s = (record["finished_ms"] - record["started_ms"]) / 1000
-            before, after = job.survey.fragments, report.fragments
+            before, after = job.survey.fragments, report.fragments_after
             log.info("%s: %s -> %s fragments in %.1f s", report.name, before, after, took_s)
         else:
-            report.failures += 1
+            report.jobs_failed += 1
             table.failures_in_a_row += 1
             self._catalog.update(table, None)
             log.warning("%s: %s: %s", report.name, record["reason"], record["error"])

@@ -16,15 +16,17 @@ class TableReport:
     """What became of one table."""
 
     uri: str
+    """Its absolute path without links, or its URI."""
     name: str
     """Its path from the folder that it was found in."""
     fragments_before: int | None = None
     """When it was first read. `None` if it never was."""
-    fragments: int | None = None
+    fragments_after: int | None = None
     """When it was last read."""
-    compactions: int = 0
-    failures: int = 0
-    """Failed jobs, including those that a retry made good."""
+    jobs_succeeded: int = 0
+    """Those that were committed, whole or in part."""
+    jobs_failed: int = 0
+    """Including those that a retry made good."""
     bytes_rewritten: int = 0
     """The size of the files that its tasks delivered, committed or not."""
     error: str | None = None

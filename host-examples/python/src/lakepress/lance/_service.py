@@ -68,7 +68,7 @@ class Service:
             self._jobs.carry_out(self._loop.poll(self._loop.now_ms()))
         self._catalog.start_reads()
         if self._every("progress", PROGRESS_EVERY_MS) and self._jobs.running:
-            done = sum(table.report.compactions for table in self._catalog.tables.values())
+            done = sum(table.report.jobs_succeeded for table in self._catalog.tables.values())
             log.info("jobs: %d running, %d done", len(self._jobs.running), done)
 
     def finish(self) -> None:

@@ -14,7 +14,7 @@ from ._rewrite import written_s
 @dataclass(frozen=True)
 class Planning:
     options: CompactionOptions
-    tiered: bool
+    tiering: bool
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def survey(uri: str, planning: Planning, known: Survey | None = None) -> Survey:
         return known
     fragments = [fragment.metadata for fragment in dataset.get_fragments()]
     planner = Planner(dataset, planning.options)
-    tasks = planner.tiered() if planning.tiered else planner.plan()
+    tasks = planner.tiered() if planning.tiering else planner.plan()
     admitted = Budget(planner).admit([(task, score(task)) for task in tasks])
     clutter = sum(len(it.files) for it in fragments), sum(it.num_deletions for it in fragments)
     tablets = [Tablet(task.json(), points) for task, points in admitted]
