@@ -1,4 +1,4 @@
-//! The public items of every published library, which `public-api` lists from rustdoc's JSON.
+//! The public items of every released library, which `public-api` lists from rustdoc's JSON.
 
 use super::Surface;
 use crate::tools;
@@ -20,7 +20,9 @@ pub fn surfaces(shell: &Shell) -> Result<Vec<(String, Surface)>> {
     let metadata = cmd!(shell, "cargo metadata --no-deps --format-version 1").read()?;
     let metadata: Value = serde_json::from_str(&metadata)?;
     let (mut libraries, mut all_features) = (Vec::new(), Vec::new());
-    for package in list(&metadata["packages"]).filter(|it| it["publish"] != Value::Array(vec![])) {
+    let is_released =
+        |it: &&Value| it["publish"] != Value::Array(vec![]) || it["metadata"]["released"] == true;
+    for package in list(&metadata["packages"]).filter(is_released) {
         let is_library = |it: &&Value| list(&it["kind"]).any(|it| it == "lib" || it == "rlib");
         let Some(library) = list(&package["targets"]).find(is_library) else { continue };
         let (name, mut surface) = (text(&package["name"]), Surface::default());
