@@ -33,7 +33,7 @@ pub struct Error {
 pub enum ErrorCode {
     /// The text is not one whole JSON document.
     Syntax,
-    /// A field is missing or unknown, or has the wrong type.
+    /// A field is missing or unknown, or has the wrong type; or the format is a newer one.
     Shape,
     /// A value is out of range.
     InvalidValue,

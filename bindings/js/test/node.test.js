@@ -97,6 +97,16 @@ test("what JSON would drop or change is refused", () => {
   refuses(() => decide(one({ scores: [Infinity] })), "invalid_value", "partitions[0].scores[0]");
   refuses(() => decide({ settings: new Map([["preset", "max-first"]]) }), "shape", "settings");
   refuses(() => decide({ now_ms: new Date() }), "shape", "now_ms");
+  class Row {
+    id = 7;
+    get scores() {
+      return 42;
+    }
+  }
+  refuses(() => decide({ partitions: [new Row()] }), "shape", "partitions[0]");
+  refuses(() => decide({ settings: Object.create({ preset: "adaptive" }) }), "shape", "settings");
+  refuses(() => decide(one({ toJSON: () => ({ id: 7 }) })), "shape", "partitions[0].toJSON");
+  assert.deepEqual(decide(Object.assign(Object.create(null), cluster)), decide(cluster));
   refuses(() => decide({ now_ms: Date.now }), "shape", "now_ms");
   refuses(() => decide({ partitions: [undefined] }), "shape", "partitions[0]");
   refuses(() => decide(one({ score: 1 })), "shape", "partitions[0].score");
@@ -106,6 +116,16 @@ test("what JSON would drop or change is refused", () => {
   assert.throws(() => decide(cycle), { code: "too_large" });
   assert.deepEqual(decide(one({ name: undefined })), decide(one({})));
   assert.deepEqual(decide(runInNewContext(`(${read(EXAMPLE)})`)), decide(cluster));
+});
+
+test("a text that was cut within a character is still taken", () => {
+  const { partitions } = Scheduler.restore(one({ name: "disk 😀".slice(0, 6) })).snapshot();
+  assert.equal(partitions[0].name, "disk \ufffd");
+});
+
+test("common slips are named", () => {
+  assert.throws(() => new Scheduler("adaptive"), /give an object/);
+  assert.throws(() => new Scheduler().poll(1000n), /found the bigint 1000n/);
 });
 
 test("only text has a position", () => {

@@ -34,7 +34,8 @@ export function time(value: number): number {
 /** Whether `JSON.stringify`, which is far faster without a replacer, would keep all of it. */
 function isPlain(value: unknown, depth: number): boolean {
   if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-  if (typeof value === "string" || typeof value === "boolean" || value === null) return true;
+  if (typeof value === "string") return value.isWellFormed();
+  if (typeof value === "boolean" || value === null) return true;
   if (depth > MAX_DEPTH) return false;
   if (Array.isArray(value)) {
     for (const item of value) if (!isPlain(item, depth + 1)) return false;
@@ -59,9 +60,9 @@ function encodeExactly(value: unknown, path: string, depth: number): string {
   if (typeof value === "number") {
     throw new LakepressError("invalid_value", path, `expected a finite number, found ${value}`);
   }
-  if (typeof value === "string" || typeof value === "boolean" || value === null) {
-    return JSON.stringify(value);
-  }
+  // Half a character, as left by cutting a message short, must not cost a host its event.
+  if (typeof value === "string") return JSON.stringify(value.toWellFormed());
+  if (typeof value === "boolean" || value === null) return `${value}`;
   if (Array.isArray(value)) {
     const items = Array.from(value, (item, at) => encodeExactly(item, `${path}[${at}]`, depth + 1));
     return `[${items.join()}]`;
@@ -77,17 +78,18 @@ function encodeExactly(value: unknown, path: string, depth: number): string {
   return `{${fields.join()}}`;
 }
 
-/** Not a `Map`, `Set`, `Date` or the like, whose contents JSON would lose or reword. */
+/** Not a `Map`, a `Date` or an instance of a class, whose contents JSON may lose or reword. */
 function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
-  return Object.getPrototypeOf(value) === Object.prototype || kind(value) === "Object";
-}
-
-function kind(value: unknown): string {
-  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+  const parent = Object.getPrototypeOf(value) as object | null;
+  // The last test finds `Object.prototype` of another realm, such as a frame.
+  return parent === Object.prototype || parent === null || Object.hasOwn(parent, "isPrototypeOf");
 }
 
 function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.slice(0, 80));
-  return Object(value) === value ? `a value of type ${kind(value)}` : String(value);
+  if (typeof value === "bigint") return `the bigint ${value}n`;
+  if (Object(value) !== value) return String(value);
+  const type = (value as Partial<object>).constructor?.name ?? "Object";
+  return type === "Object" && !isRecord(value) ? "inherited fields" : `a value of type ${type}`;
 }

@@ -35,5 +35,7 @@ export function toError(thrown: unknown, input: unknown): Error {
   const { code, path, message, position } = JSON.parse(thrown as string) as Refusal;
   // A position in text that the caller never saw would mislead.
   const seen = typeof input === "string" && position ? position : undefined;
-  return new LakepressError(code, path, message, seen);
+  const isWord = code === "syntax" && typeof input === "string" && /^[a-z]/i.test(input);
+  const hint = isWord ? "; a string is read as JSON text, so give an object instead" : "";
+  return new LakepressError(code, path, message + hint, seen);
 }

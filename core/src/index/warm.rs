@@ -59,8 +59,12 @@ impl Warm {
     pub fn before_event<P: Policy>(&mut self, context: &Context<P>, event: &Event) {
         let gate_picks_partitions = context.values().restart_gate != GateScope::Cluster;
         let moves_any = match event {
-            Event::Configure(_) => true,
-            Event::Leftover(_) => gate_picks_partitions,
+            Event::Configure(changes) => {
+                context.settings.changed(changes).is_ok_and(|changed| changed != *context.settings)
+            }
+            Event::Leftover(leftover) => {
+                gate_picks_partitions && context.store.takes_leftover(leftover.txn)
+            }
             Event::Published { txn, .. } | Event::TxnAborted { txn } => {
                 gate_picks_partitions && context.store.leftovers.contains(*txn)
             }

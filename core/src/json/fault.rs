@@ -78,6 +78,15 @@ impl serde::de::Error for Fault {
             Unexpected::Map => "an object".into(),
             _ => "something else".into(),
         };
+        // serde names numbers by their Rust types.
+        let expected = format!("{expected}");
+        let expected = match expected.as_str() {
+            "f64" => "a number",
+            "u8" => "a whole number from 0 to 255",
+            "u16" => "a whole number from 0 to 65535",
+            "u32" => "a whole number from 0 to 2^32 - 1",
+            words => words,
+        };
         Self::new(ErrorCode::Shape, format_args!("expected {expected}, found {found}"))
     }
 

@@ -23,7 +23,7 @@ impl Format {
         let message = format!(
             "format {version} is unknown to this release of lakepress, which reads format {current}"
         );
-        Err(Error::new(ErrorCode::InvalidValue, "format", message))
+        Err(Error::new(ErrorCode::Shape, "format", message))
     }
 }
 

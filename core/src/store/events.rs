@@ -4,7 +4,7 @@ use super::Store;
 use super::rows::RowMut;
 use crate::rules::statistics;
 use crate::settings::Values;
-use crate::{Event, Partition, PartitionId, TableState};
+use crate::{Event, Partition, PartitionId, TableState, TxnId};
 
 impl Store {
     /// Applies a validated event. Gives the partition whose job it changed.
@@ -15,7 +15,7 @@ impl Store {
                 self.leading &= leader;
             }
             Event::Leftover(leftover) => {
-                if !self.leading && self.jobs.partition_of(leftover.txn).is_none() {
+                if self.takes_leftover(leftover.txn) {
                     self.leftovers.insert(leftover);
                 }
             }
@@ -28,14 +28,14 @@ impl Store {
                     self.add_partition(db, Partition { version, tracked: false, ..new });
                 }
                 let (mut row, _) = self.live_row(partition)?;
-                row.tablets = tablets.as_slice().into();
                 row.stats.version = row.stats.version.max(version);
                 drop(row);
+                self.rows.set_tablets(partition, tablets);
                 self.names.insert(partition, name.clone()?);
             }
             Event::TabletMoved { partition, tablet, node } => {
-                let (mut row, _) = self.live_row(partition)?;
-                row.tablets.iter_mut().find(|known| known.id == tablet)?.node = node;
+                self.live_row(partition)?;
+                self.rows.move_tablet(partition, tablet, node);
             }
             Event::SchemaChange { table, active } => {
                 let state = if active { TableState::SchemaChange } else { TableState::Normal };
@@ -72,6 +72,10 @@ impl Store {
             _ => return self.apply_outcome(event),
         }
         None
+    }
+
+    pub fn takes_leftover(&self, txn: TxnId) -> bool {
+        !self.leading && self.jobs.partition_of(txn).is_none()
     }
 
     fn live_row(&mut self, partition: PartitionId) -> Option<(RowMut<'_>, &Values)> {

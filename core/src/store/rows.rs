@@ -1,8 +1,8 @@
 //! Partitions, packed for scanning and found by id in constant time.
 
-use crate::collections::sorted_by_number;
+use crate::collections::{IdMap, sorted_by_number};
 use crate::id::scramble;
-use crate::{PartitionId, Scores, TableId, Tablet, Version};
+use crate::{NodeId, PartitionId, Scores, TableId, Tablet, TabletId, Version};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::hint::black_box;
@@ -10,6 +10,8 @@ use core::ops::{Deref, DerefMut};
 use hashbrown::HashTable;
 
 const SCAN_BATCH: usize = 1024;
+/// Up to this many tablets are searched one by one.
+const FEW_TABLETS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -72,6 +74,8 @@ pub struct Rows {
     levels: Vec<u8>,
     /// Indexes into `rows`; `MAX_PARTITIONS` keeps them within 32 bits.
     places: HashTable<u32>,
+    /// For a wide partition whose tablets have moved, their indexes in order of id.
+    tablet_orders: IdMap<PartitionId, Vec<usize>>,
 }
 
 /// A row being changed. Its level follows when this is dropped.
@@ -110,6 +114,7 @@ impl Rows {
             rows: Vec::with_capacity(capacity),
             levels: Vec::with_capacity(capacity),
             places: HashTable::with_capacity(capacity),
+            tablet_orders: IdMap::default(),
         }
     }
 
@@ -159,6 +164,30 @@ impl Rows {
         Some(RowMut { row: &mut self.rows[place], level: &mut self.levels[place] })
     }
 
+    pub fn set_tablets(&mut self, id: PartitionId, tablets: &[Tablet]) -> Option<()> {
+        self.tablet_orders.remove(&id);
+        self.get_mut(id).map(|mut row| row.tablets = tablets.into())
+    }
+
+    pub fn move_tablet(
+        &mut self,
+        id: PartitionId,
+        tablet: TabletId,
+        node: Option<NodeId>,
+    ) -> Option<()> {
+        let place = self.place(id)?;
+        let tablets = &mut self.rows[place].tablets;
+        let at = if tablets.len() <= FEW_TABLETS {
+            tablets.iter().position(|known| known.id == tablet)?
+        } else {
+            let by_id = || sorted_by_number(0..tablets.len(), |at| tablets[*at].id.0);
+            let order = self.tablet_orders.entry(id).or_insert_with(by_id);
+            order[order.binary_search_by_key(&tablet, |at| tablets[*at].id).ok()?]
+        };
+        tablets[at].node = node;
+        Some(())
+    }
+
     /// The row's id must be new.
     pub fn insert(&mut self, row: Row) {
         let rehash = |place: &u32| hash(self.rows[*place as usize].id);
@@ -174,6 +203,7 @@ impl Rows {
     pub fn remove(&mut self, id: PartitionId) -> Option<Row> {
         let is_it = |place: &u32| self.rows[*place as usize].id == id;
         let (place, _) = self.places.find_entry(hash(id), is_it).ok()?.remove();
+        self.tablet_orders.remove(&id);
         self.levels.swap_remove(place as usize);
         let row = self.rows.swap_remove(place as usize);
         if let Some(moved) = self.rows.get(place as usize) {

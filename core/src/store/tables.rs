@@ -2,12 +2,14 @@
 
 use crate::collections::{IdMap, IdSet, sorted_by_number};
 use crate::{DbId, Table, TableId, TableState};
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tables {
     /// Each with the number of its partitions that are known.
     tables: IdMap<TableId, (Table, u32)>,
+    by_db: BTreeSet<(DbId, TableId)>,
     dropped: IdSet<TableId>,
 }
 
@@ -29,7 +31,10 @@ impl Tables {
     }
 
     pub fn put(&mut self, table: Table) {
-        self.tables.entry(table.id).or_default().0 = table;
+        let (known, _) = self.tables.entry(table.id).or_default();
+        self.by_db.remove(&(known.db, table.id));
+        self.by_db.insert((table.db, table.id));
+        *known = table;
         if table.state.is_dropped() {
             self.dropped.insert(table.id);
         }
@@ -38,10 +43,11 @@ impl Tables {
     /// A table's first partition names its database.
     pub fn add_partition(&mut self, id: TableId, db: DbId) {
         let (table, partitions) = self.tables.entry(id).or_default();
-        if *partitions == 0 {
-            (table.id, table.db) = (id, db);
-        }
         *partitions += 1;
+        if *partitions == 1 {
+            let table = Table { id, db, ..*table };
+            self.put(table);
+        }
     }
 
     pub fn remove_partition(&mut self, id: TableId) {
@@ -59,20 +65,19 @@ impl Tables {
     }
 
     pub fn drop_db(&mut self, db: DbId) {
-        for (table, _) in self.tables.values_mut().filter(|(table, _)| table.db == db) {
-            table.state = TableState::DbDropped;
-            self.dropped.insert(table.id);
+        for (_, id) in self.by_db.range((db, TableId(0))..=(db, TableId(u64::MAX))) {
+            self.tables.entry(*id).and_modify(|(table, _)| table.state = TableState::DbDropped);
+            self.dropped.insert(*id);
         }
     }
 
     /// Forgets the dropped tables that have no partition left.
     pub fn sweep(&mut self) {
         self.dropped.retain(|id| {
-            let empty = matches!(self.tables.get(id), Some((_, 0)));
-            if empty {
-                self.tables.remove(id);
-            }
-            !empty
+            let Some(&(table, 0)) = self.tables.get(id) else { return true };
+            self.tables.remove(id);
+            self.by_db.remove(&(table.db, *id));
+            false
         });
     }
 }

@@ -1,6 +1,8 @@
 //! So much changes at once that the scheduler builds its index anew, and must still equal `decide`.
 
 use crate::support::*;
+use lakepress_core::policy::{BuiltIn, Candidate, Rank, Selection};
+use std::cell::Cell;
 
 const PARTITIONS: u64 = 3_000;
 
@@ -57,5 +59,62 @@ fn most_tables_are_dropped_and_the_rest_carry_on() {
         assert!(checked_poll(&mut scheduler, 60_000).forgets.len() > 2_000);
         let started = started(&checked_poll(&mut scheduler, 90_000));
         assert!(!started.is_empty() && started.iter().all(|id| id % 7 < 2));
+    }
+}
+
+#[test]
+fn tablets_of_a_wide_partition_move_in_whatever_order_they_are_listed() {
+    let mut scheduler = scheduler(json!({}));
+    for step in [7, 11] {
+        let ids = || (0..500).map(|at| at * step % 500);
+        let tablets: Vec<_> = ids().map(|id| json!({"id": id, "node": 0})).collect();
+        report(&mut scheduler, json!({"partition": {"partition": 1, "tablets": tablets}}));
+        for id in 0..=500 {
+            let moved = json!({"partition": 1, "tablet": id, "node": id + step});
+            report(&mut scheduler, json!({"tablet_moved": moved}));
+        }
+        let tablets = scheduler.to_data().partitions.remove(0).tablets;
+        let placed = tablets.iter().map(|it| (it.id.0, it.node.unwrap().0));
+        assert!(placed.eq(ids().map(|id| (id, id + step))));
+    }
+}
+
+#[test]
+fn a_dropped_database_takes_only_the_tables_that_it_has_now() {
+    let mut scheduler = scheduler(json!({"tables": [{"id": 1, "db": 5}, {"id": 2, "db": 5}]}));
+    for (table, db) in [(1, 6), (2, 5), (3, 4), (u64::MAX, 5)] {
+        let new = json!({"partition": table, "table": table, "db": db, "tablets": []});
+        report(&mut scheduler, json!({"partition": new}));
+    }
+    report(&mut scheduler, json!({"db_dropped": {"db": 5}}));
+    let tables = scheduler.to_data().tables;
+    let dropped = tables.iter().filter(|it| it.state == TableState::DbDropped);
+    assert!(dropped.map(|it| it.id.0).eq([2, u64::MAX]));
+}
+
+#[test]
+fn an_event_that_changes_nothing_does_not_rebuild_the_index() {
+    struct Counting<'a>(&'a Cell<u64>);
+    impl Policy for Counting<'_> {
+        fn select(&self, candidate: &Candidate) -> Selection {
+            self.0.set(self.0.get() + 1);
+            BuiltIn.select(candidate)
+        }
+        fn rank(&self, candidate: &Candidate, at_ms: u64) -> Rank {
+            BuiltIn.rank(candidate, at_ms)
+        }
+    }
+    let asked = Cell::new(0);
+    let mut scheduler = crowded(Preset::StarRocks35, 5_000).with_policy(Counting(&asked));
+    drop(scheduler.poll(0));
+    for (event, rebuilds) in [
+        (r#"{"configure": {"preset": "starrocks-3.5"}}"#, false),
+        (r#"{"leftover": {"txn": 9, "partition": 2}}"#, false),
+        (r#"{"configure": {"preset": "max-first"}}"#, true),
+    ] {
+        asked.set(0);
+        scheduler.apply(&json::read(event).unwrap()).unwrap();
+        drop(scheduler.poll(0));
+        assert_eq!(asked.get() > PARTITIONS / 2, rebuilds, "{event}");
     }
 }

@@ -54,10 +54,27 @@ fn states_may_be_in_any_letter_case_and_every_whole_number_may_have_a_point() {
         snapshot(json!({"tables": [{"id": 1, "state": state}], "partitions": [partition]}))
     };
     assert_eq!(spelt("SCHEMA_CHANGE", json!(3.0)), spelt("schema_change", json!(3)));
-    assert_eq!(
-        json::snapshot(r#"{"partitions": [{"id": 1, "failures": 256}]}"#).unwrap_err().code,
-        Shape
-    );
+}
+
+#[test]
+fn a_wrong_number_is_described_without_rust_types() {
+    for (field, message) in [
+        (r#""failures": 256"#, "expected a whole number from 0 to 255, found 256"),
+        (r#""punish_factor": 65536"#, "expected a whole number from 0 to 65535, found 65536"),
+        (r#""not_before_ms": 0.5"#, "expected a whole number, 0 or more, found 0.5"),
+        (r#""scores": ["24"]"#, r#"expected a number, found "24""#),
+    ] {
+        let text = format!(r#"{{"partitions": [{{"id": 1, {field}}}]}}"#);
+        let error = json::snapshot(text).unwrap_err();
+        assert_eq!((error.code, error.message.as_str()), (Shape, message));
+    }
+}
+
+#[test]
+fn a_newer_format_has_one_code() {
+    let newer = r#"{"format": 2}"#;
+    assert_eq!(json::snapshot(newer).unwrap_err().code, Shape);
+    assert_eq!(Settings::new(&json::read(newer).unwrap()).unwrap_err().code, Shape);
 }
 
 #[test]

@@ -10,12 +10,7 @@ fn a_bad_snapshot_is_refused_with_its_field_and_value() {
     let tasks = |tasks| jobs(&[with(running.clone(), json!({"tasks": tasks}))]);
     let cases = [
         (json!({"format": 2, "from_the_future": 1}), Shape, "format", "format 2 is unknown"),
-        (
-            json!({"settings": {"format": 2}}),
-            InvalidValue,
-            "settings.format",
-            "format 2 is unknown",
-        ),
+        (json!({"settings": {"format": 2}}), Shape, "settings.format", "format 2 is unknown"),
         (json!({"now_ms": 1u64 << 53}), InvalidValue, "now_ms", "9007199254740992"),
         (json!({"now_ms": -1}), Shape, "now_ms", "-1"),
         (json!({"partitions": [[7, 0]]}), Shape, "partitions[0]", "expected an object"),

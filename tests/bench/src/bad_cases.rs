@@ -7,8 +7,8 @@ use crate::workload::Workload;
 use anyhow::{Result, ensure};
 use lakepress_core::driver::{Host, Outcome, run_cycle};
 use lakepress_core::{
-    Abort, Commit, Event, PartitionId, Scheduler, Scores, SettingsData, Snapshot, SnapshotData,
-    Start, Task, TxnId,
+    Abort, Commit, DbId, Event, PartitionId, Scheduler, Scores, SettingsData, Snapshot,
+    SnapshotData, Start, Table, TableId, Tablet, Task, TxnId,
 };
 use std::time::Duration;
 
@@ -29,11 +29,13 @@ pub fn measure(partitions: u64, cycles: u32, report: &mut Report) -> Result<()> 
     ] {
         report.polls(case, partitions, polls(&Workload::record(&cluster, cycles)?)?);
     }
-    let cases: [(_, Case); 7] = [
+    let cases: [(_, Case); 9] = [
         ("deadlines_together", deadlines_together),
         ("mass_drop", mass_drop),
+        ("mass_db_drop", mass_db_drop),
         ("every_start_refused", every_start_refused),
         ("wide_partition", wide_partition),
+        ("wide_partition_moves", wide_partition_moves),
         ("threshold_change", threshold_change),
         ("snapshot", snapshot),
         ("restore", restore),
@@ -79,6 +81,19 @@ fn mass_drop(data: SnapshotData) -> Result<Duration> {
     Ok(time)
 }
 
+/// A tenth as many partitions, each with a table and a database of its own, which is dropped.
+fn mass_db_drop(mut data: SnapshotData) -> Result<Duration> {
+    data.partitions.truncate(data.partitions.len() / 10);
+    data.partitions.iter_mut().for_each(|it| it.table = TableId(it.id.0));
+    data.tables = data.partitions.iter().map(|it| Table::new(it.table, DbId(it.id.0))).collect();
+    let drops: Vec<_> = data.tables.iter().map(|it| Event::DbDropped { db: it.db }).collect();
+    let mut scheduler = warm(data)?;
+    let (time, decisions) =
+        timed(|| scheduler.apply_all(&drops).map(|()| scheduler.poll(LATER_MS)));
+    ensure!(decisions?.forgets.len() == drops.len(), "some partitions were not forgotten");
+    Ok(time)
+}
+
 /// One cycle in which every eligible partition is offered and refused.
 fn every_start_refused(data: SnapshotData) -> Result<Duration> {
     let eligible =
@@ -107,6 +122,22 @@ fn wide_partition(mut data: SnapshotData) -> Result<Duration> {
         cycles.is_ok() && host.committed == [PartitionId(0)],
         "the wide partition was not committed"
     );
+    Ok(time)
+}
+
+/// Every tablet of that partition loses its node, by an event of its own.
+fn wide_partition_moves(mut data: SnapshotData) -> Result<Duration> {
+    let (partition, count) = (data.partitions[0].id, data.partitions.len() as u64 / 10);
+    let mut tablets = cluster::tablets(0, count);
+    let moved = |it: &Tablet| Event::TabletMoved { partition, tablet: it.id, node: None };
+    let moves: Vec<_> = tablets.iter().map(moved).collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut tablets);
+    data.partitions[0].tablets = tablets;
+    let mut scheduler = warm(data)?;
+    let (time, applied) = timed(|| scheduler.apply_all(&moves).map(|()| scheduler.poll(START_MS)));
+    applied?;
+    let tablets = scheduler.to_data().partitions.swap_remove(0).tablets;
+    ensure!(tablets.iter().all(|it| it.node.is_none()), "some tablets did not move");
     Ok(time)
 }
 
