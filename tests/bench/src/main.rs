@@ -17,6 +17,9 @@ struct Arguments {
     /// The cycles of each steady run
     #[arg(long, default_value_t = 2_000, value_parser = clap::value_parser!(u32).range(10..=1_000_000))]
     cycles: u32,
+    /// How often each contender runs the steady state
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=100))]
+    rounds: u32,
     /// Leave out the bad cases
     #[arg(long)]
     steady_only: bool,
@@ -26,7 +29,7 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let mut report = Report::default();
     for &partitions in &arguments.partitions {
-        steady::measure(partitions, arguments.cycles, &mut report)?;
+        steady::measure(partitions, arguments.cycles, arguments.rounds, &mut report)?;
         if !arguments.steady_only {
             bad_cases::measure(partitions, arguments.cycles, &mut report)?;
         }

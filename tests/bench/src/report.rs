@@ -36,21 +36,29 @@ impl Report {
         self.results.push(Timing { case: case.into(), partitions, nanos: time.as_nanos() });
     }
 
+    /// Of several rounds the lowest median counts, since a shared machine only ever adds time.
     pub fn median(&mut self, case: &str, partitions: u64, mut times: Vec<Duration>) {
         times.sort_unstable();
-        self.once(case, partitions, times[times.len() / 2]);
+        self.keep(case, partitions, times[times.len() / 2], u128::min);
     }
 
-    /// The median, and the slowest under a name of its own.
+    /// The median, and the slowest of all rounds under a name of its own.
     pub fn polls(&mut self, case: &str, partitions: u64, times: Vec<Duration>) {
         let slowest = times.iter().max().copied().unwrap_or_default();
         self.median(case, partitions, times);
-        self.once(&format!("{case}_slowest"), partitions, slowest);
+        self.keep(&format!("{case}_slowest"), partitions, slowest, u128::max);
     }
 
     pub fn memory(&mut self, partitions: u64, bytes: u64) {
         self.memory
             .push(Memory { partitions, bytes_per_partition: bytes as f64 / partitions as f64 });
+    }
+
+    fn keep(&mut self, case: &str, partitions: u64, time: Duration, pick: fn(u128, u128) -> u128) {
+        match self.results.iter_mut().find(|it| it.case == case && it.partitions == partitions) {
+            Some(earlier) => earlier.nanos = pick(earlier.nanos, time.as_nanos()),
+            None => self.once(case, partitions, time),
+        }
     }
 
     fn nanos(&self, case: &str, partitions: u64) -> Option<f64> {

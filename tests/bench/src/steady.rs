@@ -12,18 +12,24 @@ use std::time::Duration;
 /// Cycles timed for the contenders that scan.
 const SCANS: usize = 21;
 
-pub fn measure(partitions: u64, cycles: u32, report: &mut Report) -> Result<()> {
+pub fn measure(partitions: u64, cycles: u32, rounds: u32, report: &mut Report) -> Result<()> {
     let workload = Workload::record(&Cluster::usual(partitions), cycles)?;
-    report.median("naive", partitions, naive(&workload)?);
-    report.median("decide", partitions, decides(&workload)?);
-    report.polls("poll", partitions, polls(&workload)?);
-    #[cfg(feature = "wasm")]
-    crate::wasm::measure(&workload, partitions, report)?;
+    // They take turns, so that a slow spell of the machine does not fall on one of them alone.
+    for _ in 0..rounds {
+        report.median("naive", partitions, naive(&workload)?);
+        report.median("decide", partitions, decides(&workload)?);
+        report.polls("poll", partitions, polls(&workload)?);
+        #[cfg(feature = "wasm")]
+        crate::wasm::measure(&workload, partitions, report)?;
+    }
     memory(&workload, partitions, report)?;
     drop(workload);
 
     let adaptive = Cluster { settings: Preset::Adaptive.into(), ..Cluster::usual(partitions) };
-    report.polls("poll_adaptive", partitions, polls(&Workload::record(&adaptive, cycles)?)?);
+    let workload = Workload::record(&adaptive, cycles)?;
+    for _ in 0..rounds {
+        report.polls("poll_adaptive", partitions, polls(&workload)?);
+    }
     Ok(())
 }
 
