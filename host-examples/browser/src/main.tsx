@@ -25,6 +25,7 @@ addEventListener("paste", (event) => {
   else if (text.trim()) openText(text);
 });
 
+document.getElementById("loading")?.remove();
 start();
 openAddress();
 render(<App />, document.getElementById("app") ?? document.body);

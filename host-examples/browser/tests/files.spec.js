@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { hash } from "./site.js";
 import { expect, file, lakepress, test } from "./support.js";
 
@@ -163,4 +164,12 @@ test("markup in a name stays text, and a 64-bit id stays whole", async ({ app, p
   }
   await expect(app.card("Partitions")).toContainText(MARKUP);
   await expect(page).toHaveTitle("lakepress debugger");
+});
+
+test("the page says how to serve it when it is opened as a file", async ({ page, browser }) => {
+  await expect(page.getByText("serve this folder")).toHaveCount(0);
+  const opened = await browser.newPage();
+  await opened.goto(pathToFileURL(file("../../dist/debugger/index.html")).href);
+  await expect(opened.getByText("serve this folder")).toBeVisible();
+  await opened.close();
 });
