@@ -1,11 +1,13 @@
 //! What the contract promises beyond the recorded vectors, one behaviour a test.
 
+mod admission;
 mod catalog;
 mod clock;
 mod driver;
 mod explanations;
 mod jobs;
 mod mass_changes;
+mod patience;
 mod reading;
 mod restart;
 mod selection;
