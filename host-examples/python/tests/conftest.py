@@ -4,9 +4,10 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from distributed import Client
 from distributed.core import Status
 from support import PROGRAMS, wait_for
+
+from lakepress.lance._dask import connect
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -46,7 +47,7 @@ class Dask:
         self.workers.append(self._dask("worker", self.address, *options))
 
     def wait_for_workers(self):
-        with Client(self.address, set_as_default=False) as client:
+        with connect(self.address) as client:
             wait_for(lambda: len(client.nthreads()) == len(self.workers))
             return sorted(client.nthreads())
 
@@ -57,7 +58,7 @@ class Dask:
             dask_worker.memory_manager.memory_pause_fraction = False
             dask_worker.status = Status[status]
 
-        with Client(self.address, set_as_default=False) as client:
+        with connect(self.address) as client:
             client.run(change, workers=[worker])
             wait_for(lambda: client.scheduler_info()["workers"][worker]["status"] == status)
 

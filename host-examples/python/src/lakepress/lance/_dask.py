@@ -12,11 +12,20 @@ from ._rewrite import Rewritten, execute
 Answer: TypeAlias = "Future[list[Rewritten]]"
 
 CHECK_EVERY_S = 1
+HANDSHAKE_RETRIES = 3
+
+
+def connect(address: str) -> Client:
+    # Dask asserts that its greeting comes alone, but the scheduler may batch other news with it.
+    for _ in range(HANDSHAKE_RETRIES):
+        with suppress(AssertionError):
+            return Client(address, name="lakepress", set_as_default=False)
+    return Client(address, name="lakepress", set_as_default=False)
 
 
 class DaskCluster:
     def __init__(self, address: str) -> None:
-        self._client = Client(address, name="lakepress", set_as_default=False)
+        self._client = connect(address)
         self._workers: dict[str, bool] = {}
 
     def workers(self) -> dict[str, bool]:
