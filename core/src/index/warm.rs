@@ -6,10 +6,10 @@
 use super::{ByTable, Queue};
 use crate::collections::sort_by_number;
 use crate::rules::select::{self, Place};
-use crate::rules::{Context, Cycle};
+use crate::rules::{Context, Cycle, gate};
 use crate::settings::GateScope;
 use crate::store::{Row, Store};
-use crate::{Event, PartitionId, Policy};
+use crate::{Event, Leftover, PartitionId, Policy, Reason};
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
@@ -20,7 +20,7 @@ const REBUILD_RATIO: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Warm {
-    /// False until the first poll, and after a change that may move any partition.
+    /// False until the first poll that passes the gate, and after a change that may move any partition.
     built: bool,
     /// Partitions due by `clock_ms`.
     ready: BTreeSet<Place>,
@@ -28,6 +28,8 @@ pub struct Warm {
     by_table: ByTable,
     /// Partitions due later, by that time.
     waiting: BTreeSet<(u64, PartitionId)>,
+    /// Partitions that only a leftover holds back, by the id of their table.
+    held: BTreeSet<(u64, PartitionId)>,
     lifted: Vec<PartitionId>,
     /// Jobs with news since the last cycle that passed the gate.
     changed_jobs: Vec<PartitionId>,
@@ -57,16 +59,13 @@ impl Warm {
 
     /// Call before the store takes the event.
     pub fn before_event<P: Policy>(&mut self, context: &Context<P>, event: &Event) {
-        let gate_picks_partitions = context.values().restart_gate != GateScope::Cluster;
         let moves_any = match event {
             Event::Configure(changes) => {
                 context.settings.changed(changes).is_ok_and(|changed| changed != *context.settings)
             }
             Event::Leftover(leftover) => {
-                gate_picks_partitions && context.store.takes_leftover(leftover.txn)
-            }
-            Event::Published { txn, .. } | Event::TxnAborted { txn } => {
-                gate_picks_partitions && context.store.leftovers.contains(*txn)
+                context.values().restart_gate != GateScope::Cluster
+                    && context.store.takes_leftover(leftover.txn)
             }
             _ => false,
         };
@@ -74,6 +73,11 @@ impl Warm {
             *self = Self::default();
         } else if let Some(partition) = event.changed_partition() {
             self.lift(context, partition);
+        }
+        if let Event::Published { txn, .. } | Event::TxnAborted { txn } = *event
+            && let Some(leftover) = context.store.leftovers.get(txn)
+        {
+            self.lift_held_by(context, leftover);
         }
         if let Event::PartitionDropped { .. }
         | Event::TableDropped { .. }
@@ -96,6 +100,10 @@ impl Warm {
 
     /// Brings the index up to date with the store and its clock.
     pub fn settle<P: Policy>(&mut self, context: &Context<P>) {
+        // Nothing reads it behind a closed gate, where each new leftover would undo the work.
+        if !self.built && gate::closed(context).is_some() {
+            return;
+        }
         self.clock_ms = context.now_ms;
         while let Some(&(due_ms, partition)) = self.waiting.first()
             && due_ms <= context.now_ms
@@ -163,6 +171,10 @@ impl Warm {
                 self.waiting.insert((due_ms, row.id));
                 None
             }
+            Entry::Held => {
+                self.held.insert((row.table.0, row.id));
+                None
+            }
         }
     }
 
@@ -186,8 +198,24 @@ impl Warm {
                 self.ready.remove(&place)
             }
             Some(Entry::Waiting(due_ms)) => self.waiting.remove(&(due_ms, partition)),
+            Some(Entry::Held) => self.held.remove(&(row.table.0, partition)),
             None => return,
         };
+    }
+
+    /// A leftover's end may free its partition and, if it is the last of its table, the others.
+    fn lift_held_by<P: Policy>(&mut self, context: &Context<P>, leftover: &Leftover) {
+        self.lift(context, leftover.partition);
+        if context.store.leftovers.has_several_of(leftover.table) {
+            return;
+        }
+        let table = leftover.table.0;
+        while let Some(&held) = self.held.range((table, PartitionId(0))..).next()
+            && held.0 == table
+        {
+            self.held.remove(&held);
+            self.lifted.push(held.1);
+        }
     }
 
     fn entry_of_idle<P: Policy>(&mut self, context: &Context<P>, row: &Row) -> Option<Entry> {
@@ -195,7 +223,10 @@ impl Warm {
             return None;
         }
         let candidate = context.candidate(row, &row.stats);
-        let due_ms = select::due_ms(context, &candidate).ok()?;
+        let due_ms = match select::due_ms(context, &candidate) {
+            Ok(due_ms) => due_ms,
+            Err(reason) => return (reason == Reason::RESTART_GATE).then_some(Entry::Held),
+        };
         if due_ms > self.clock_ms {
             return Some(Entry::Waiting(due_ms));
         }
@@ -207,4 +238,5 @@ impl Warm {
 enum Entry {
     Ready(Place),
     Waiting(u64),
+    Held,
 }

@@ -21,8 +21,12 @@ impl Leftovers {
         self.by_txn.is_empty()
     }
 
-    pub fn contains(&self, txn: TxnId) -> bool {
-        self.by_txn.contains_key(&txn)
+    pub fn get(&self, txn: TxnId) -> Option<&Leftover> {
+        self.by_txn.get(&txn)
+    }
+
+    pub fn has_several_of(&self, table: TableId) -> bool {
+        self.by_table.range((table, TxnId(0))..).nth(1).is_some_and(|(second, _)| *second == table)
     }
 
     pub fn of_table(&self, table: TableId) -> Option<TxnId> {
@@ -34,7 +38,7 @@ impl Leftovers {
     }
 
     pub fn insert(&mut self, leftover: Leftover) {
-        if !self.contains(leftover.txn) {
+        if self.get(leftover.txn).is_none() {
             self.by_txn.insert(leftover.txn, leftover);
             self.by_table.insert((leftover.table, leftover.txn));
             self.by_partition.insert((leftover.partition, leftover.txn));

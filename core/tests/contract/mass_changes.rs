@@ -92,18 +92,60 @@ fn a_dropped_database_takes_only_the_tables_that_it_has_now() {
     assert!(dropped.map(|it| it.id.0).eq([2, u64::MAX]));
 }
 
+/// The built-in policy, which counts the partitions that it is asked about.
+struct Counting<'a>(&'a Cell<u64>);
+
+impl Policy for Counting<'_> {
+    fn select(&self, candidate: &Candidate) -> Selection {
+        self.0.set(self.0.get() + 1);
+        BuiltIn.select(candidate)
+    }
+
+    fn rank(&self, candidate: &Candidate, at_ms: u64) -> Rank {
+        BuiltIn.rank(candidate, at_ms)
+    }
+}
+
+#[test]
+fn leftovers_that_come_and_go_one_a_poll_cost_only_what_they_hold() {
+    // Tables of 300 partitions with ten leftovers each. Only a table's last partition is worth a
+    // start, so its time shows when the gate opened.
+    let one = |id| {
+        let scores = if id % 300 == 299 { 20 } else { 1 };
+        with(partition(id, scores), json!({"table": id / 300}))
+    };
+    for (scope, opens_at) in [
+        ("cluster", [99; 10]),
+        ("table", [9, 19, 29, 39, 49, 59, 69, 79, 89, 99]),
+        ("partition", [0, 10, 20, 30, 40, 50, 60, 70, 80, 90]),
+    ] {
+        let asked = Cell::new(0);
+        let partitions: Vec<_> = (0..PARTITIONS).map(one).collect();
+        let settings = json!({"restart_gate": scope, "lake_compaction_max_tasks": 100});
+        let cluster = json!({"settings": settings, "ready": false, "partitions": partitions});
+        let mut scheduler = scheduler(cluster).with_policy(Counting(&asked));
+        let mut poll_after = |event: Value, now_ms| {
+            scheduler.apply(&json::read(event.to_string()).unwrap()).unwrap();
+            started(&scheduler.poll(now_ms))
+        };
+        for txn in 0..100 {
+            let (table, partition) = (txn / 10, txn / 10 * 300 + 299 - txn % 10);
+            let leftover = json!({"txn": txn, "table": table, "partition": partition});
+            assert!(poll_after(json!({"leftover": leftover}), txn).is_empty());
+        }
+        assert!(poll_after(json!({"role": {"leader": true, "ready": true}}), 100).is_empty());
+        let mut opened_at = Vec::new();
+        for txn in 0..100 {
+            let started = poll_after(json!({"txn_aborted": {"txn": txn}}), 101 + txn);
+            opened_at.extend(started.iter().map(|_| txn));
+        }
+        assert_eq!(opened_at, opens_at, "{scope}");
+        assert!(asked.get() < 2 * PARTITIONS, "{scope}: {} selections", asked.get());
+    }
+}
+
 #[test]
 fn an_event_that_changes_nothing_does_not_rebuild_the_index() {
-    struct Counting<'a>(&'a Cell<u64>);
-    impl Policy for Counting<'_> {
-        fn select(&self, candidate: &Candidate) -> Selection {
-            self.0.set(self.0.get() + 1);
-            BuiltIn.select(candidate)
-        }
-        fn rank(&self, candidate: &Candidate, at_ms: u64) -> Rank {
-            BuiltIn.rank(candidate, at_ms)
-        }
-    }
     let asked = Cell::new(0);
     let mut scheduler = crowded(Preset::StarRocks35, 5_000).with_policy(Counting(&asked));
     drop(scheduler.poll(0));

@@ -1,14 +1,14 @@
 //! The cases that defeat an index. Each may cost the size of what happens, but not its square.
 
-use crate::cluster::{self, Cluster, START_MS, TABLETS};
+use crate::cluster::{self, Cluster, NODES, START_MS, TABLETS};
 use crate::report::{Report, timed};
 use crate::steady::polls;
 use crate::workload::Workload;
 use anyhow::{Result, ensure};
 use lakepress_core::driver::{Host, Outcome, run_cycle};
 use lakepress_core::{
-    Abort, Commit, DbId, Event, PartitionId, Scheduler, Scores, SettingsData, Snapshot,
-    SnapshotData, Start, Table, TableId, Tablet, Task, TxnId,
+    Abort, Commit, DbId, Event, Leftover, NodeId, PartitionId, Preset, Scheduler, Scores,
+    SettingsData, Snapshot, SnapshotData, Start, Table, TableId, Tablet, Task, TxnId, Version,
 };
 use std::time::Duration;
 
@@ -29,11 +29,12 @@ pub fn measure(partitions: u64, cycles: u32, report: &mut Report) -> Result<()> 
     ] {
         report.polls(case, partitions, polls(&Workload::record(&cluster, cycles)?)?);
     }
-    let cases: [(_, Case); 9] = [
+    let cases: [(_, Case); 10] = [
         ("deadlines_together", deadlines_together),
         ("mass_drop", mass_drop),
         ("mass_db_drop", mass_db_drop),
         ("every_start_refused", every_start_refused),
+        ("leftovers_end", leftovers_end),
         ("wide_partition", wide_partition),
         ("wide_partition_moves", wide_partition_moves),
         ("threshold_change", threshold_change),
@@ -48,10 +49,11 @@ pub fn measure(partitions: u64, cycles: u32, report: &mut Report) -> Result<()> 
 
 /// Its index is built, and it has started nothing.
 fn warm(mut data: SnapshotData) -> Result<Scheduler> {
-    data.leader = false;
+    data.nodes = Some(Vec::new());
     let mut scheduler = Scheduler::restore(Snapshot::new(data)?);
-    drop(scheduler.poll(START_MS));
-    scheduler.apply(&Event::Role { leader: true, ready: true })?;
+    ensure!(scheduler.poll(START_MS).starts.is_empty(), "a job started without a node");
+    (0..NODES)
+        .try_for_each(|id| scheduler.apply(&Event::Node { node: NodeId(id), alive: true }))?;
     Ok(scheduler)
 }
 
@@ -108,6 +110,26 @@ fn every_start_refused(data: SnapshotData) -> Result<Duration> {
     Ok(time)
 }
 
+/// After a restart of `starrocks-3.5`, each table's leftover is published, with a poll after each.
+fn leftovers_end(mut data: SnapshotData) -> Result<Duration> {
+    data.settings = Preset::StarRocks35.into();
+    let tables = data.partitions.chunk_by(|a, b| a.table == b.table);
+    data.leftovers =
+        tables.map(|it| Leftover::new(TxnId(it[0].id.0), it[0].table, it[0].id)).collect();
+    let (leftovers, mut scheduler) = (data.leftovers.clone(), warm(data)?);
+    let (time, ended) = timed(|| {
+        leftovers.iter().zip(START_MS..).try_for_each(
+            |(&Leftover { txn, partition, .. }, at_ms)| {
+                let (version, scores) = (Version(2), None);
+                let published = Event::Published { txn, partition, version, scores, at_ms };
+                scheduler.apply(&published).map(|()| drop(scheduler.poll(at_ms)))
+            },
+        )
+    });
+    ensure!(ended.is_ok() && scheduler.jobs().count() > 0, "no table was freed");
+    Ok(time)
+}
+
 /// From start to commit, a partition with a tenth as many tablets as there are partitions.
 fn wide_partition(mut data: SnapshotData) -> Result<Duration> {
     data.partitions[0].tablets = cluster::tablets(0, data.partitions.len() as u64 / 10);
@@ -155,7 +177,7 @@ fn threshold_change(data: SnapshotData) -> Result<Duration> {
 /// To the document.
 fn snapshot(data: SnapshotData) -> Result<Duration> {
     let scheduler = warm(data)?;
-    Ok(timed(|| scheduler.snapshot().to_data()).0)
+    Ok(timed(|| scheduler.to_data()).0)
 }
 
 /// From the document to the end of the first poll.
