@@ -5,15 +5,20 @@ import { ensureLoaded } from "./load.js";
 // wasm-bindgen would copy a string one character at a time.
 const encoder = new TextEncoder();
 
-/** Calls the module with `document` as text, and throws its refusal as an `Error`. */
-export function call<T>(document: unknown, send: (text: Uint8Array) => T): T {
-  ensureLoaded();
-  const text = encoder.encode(encode(document));
+/** Throws the module's refusal, of `document` if there is one, as an `Error`. */
+export function attempt<T>(work: () => T, document?: unknown): T {
   try {
-    return send(text);
+    return work();
   } catch (thrown) {
     throw toError(thrown, document);
   }
+}
+
+/** Calls the module with `document` as text. */
+export function call<T>(document: unknown, send: (text: Uint8Array) => T): T {
+  ensureLoaded();
+  const text = encoder.encode(encode(document));
+  return attempt(() => send(text), document);
 }
 
 /** `call`, for a function that answers with a document. */

@@ -1,4 +1,4 @@
-import { ask, call } from "./call.js";
+import { ask, attempt, call } from "./call.js";
 import { id, time } from "./encode.js";
 import * as wasm from "./generated/module.js";
 import type {
@@ -79,7 +79,7 @@ export class Scheduler {
   explain(now_ms: number, partition: PartitionId): Explanation;
   explain(now_ms: number, partition?: PartitionId): unknown {
     const wanted = partition === undefined ? undefined : id(partition, "partition");
-    return ask(null, () => this.#live.explain(time(now_ms), wanted));
+    return JSON.parse(attempt(() => this.#live.explain(time(now_ms), wanted))) as unknown;
   }
 
   /** What a poll would decide with `changes` on top of the settings. Nothing is booked. */
