@@ -196,6 +196,27 @@ def test_a_dask_worker_that_pauses_may_end_the_task_it_has_begun(tmp_path, dask,
         assert call.result() == []
 
 
+def test_dask_is_reached_though_other_news_comes_with_its_greeting(dask):
+    def crowd_the_next_greeting():
+        from distributed.batched import BatchedSend
+
+        def send(stream, *messages, plain=BatchedSend.send):
+            if messages[0]["op"] == "stream-start":
+                BatchedSend.send = plain
+                messages += ({"op": "adjust-heartbeat-interval", "interval": 5},)
+            plain(stream, *messages)
+
+        BatchedSend.send = send
+
+    with _dask.connect(dask.address) as client:
+        client.run_on_scheduler(crowd_the_next_greeting)
+        with pytest.raises(AssertionError):
+            _dask.Client(dask.address, set_as_default=False)
+        client.run_on_scheduler(crowd_the_next_greeting)
+        with closing(_dask.DaskCluster(dask.address)) as cluster:
+            assert cluster.workers() == {}
+
+
 def test_dask_workers_may_come_late_hang_and_die_in_a_task(start, tmp_path, dask, monkeypatch):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "10s")
     lake, trace = tmp_path / "lake", tmp_path / "trace.jsonl"
