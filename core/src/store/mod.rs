@@ -1,5 +1,6 @@
 //! The facts that the rules read. A snapshot is a store; a scheduler is a store and an index.
 
+mod chunks;
 mod convert;
 mod enact;
 mod events;

@@ -1,5 +1,6 @@
 //! Partitions, packed for scanning and found by id in constant time.
 
+use super::chunks::{CHUNK, Chunks};
 use crate::collections::{IdMap, sorted_by_number};
 use crate::id::scramble;
 use crate::{NodeId, PartitionId, Scores, TableId, Tablet, TabletId, Version};
@@ -9,7 +10,6 @@ use core::hint::black_box;
 use core::ops::{Deref, DerefMut};
 use hashbrown::HashTable;
 
-const SCAN_BATCH: usize = 1024;
 /// Up to this many tablets are searched one by one.
 const FEW_TABLETS: usize = 64;
 
@@ -69,7 +69,7 @@ impl Stats {
 /// The order of rows depends on the order of input, so no output may follow it.
 #[derive(Clone, Debug)]
 pub struct Rows {
-    rows: Vec<Row>,
+    rows: Chunks<Row>,
     /// Each row's level, so that a scan reads one byte of a partition that is far from due.
     levels: Vec<u8>,
     /// Indexes into `rows`; `MAX_PARTITIONS` keeps them within 32 bits.
@@ -111,7 +111,7 @@ fn hash(id: PartitionId) -> u64 {
 impl Rows {
     pub fn with_capacity(capacity: usize) -> Self {
         Self {
-            rows: Vec::with_capacity(capacity),
+            rows: Chunks::new(),
             levels: Vec::with_capacity(capacity),
             places: HashTable::with_capacity(capacity),
             tablet_orders: IdMap::default(),
@@ -129,8 +129,8 @@ impl Rows {
     /// Visits at least the rows that were requested or whose max score reaches `min_score`.
     pub fn each_reaching(&self, min_score: f64, mut visit: impl FnMut(&Row)) {
         let min_level = min_score as u8;
-        let mut found = [0; SCAN_BATCH];
-        for (rows, levels) in self.rows.chunks(SCAN_BATCH).zip(self.levels.chunks(SCAN_BATCH)) {
+        let mut found = [0; CHUNK];
+        for (rows, levels) in self.rows.chunks().zip(self.levels.chunks(CHUNK)) {
             // Picked without a branch and then read in a burst, so that the cache misses overlap.
             let mut count = 0;
             for (at, level) in levels.iter().enumerate() {
@@ -156,7 +156,7 @@ impl Rows {
     }
 
     pub fn get(&self, id: PartitionId) -> Option<&Row> {
-        self.rows.get(self.place(id)?)
+        Some(&self.rows[self.place(id)?])
     }
 
     pub fn get_mut(&mut self, id: PartitionId) -> Option<RowMut<'_>> {
@@ -192,10 +192,6 @@ impl Rows {
     pub fn insert(&mut self, row: Row) {
         let rehash = |place: &u32| hash(self.rows[*place as usize].id);
         self.places.insert_unique(hash(row.id), self.rows.len() as u32, rehash);
-        // Doubling would leave up to half of the largest allocation unused.
-        if self.rows.len() == self.rows.capacity() {
-            self.rows.reserve_exact(self.rows.len() / 32 + 16);
-        }
         self.levels.push(row.stats.level());
         self.rows.push(row);
     }
@@ -205,12 +201,13 @@ impl Rows {
         let (place, _) = self.places.find_entry(hash(id), is_it).ok()?.remove();
         self.tablet_orders.remove(&id);
         self.levels.swap_remove(place as usize);
-        let row = self.rows.swap_remove(place as usize);
-        if let Some(moved) = self.rows.get(place as usize) {
-            let was_last = |old: &u32| *old as usize == self.rows.len();
-            *self.places.find_mut(hash(moved.id), was_last)? = place;
+        let last = self.rows.pop()?;
+        if last.id == id {
+            return Some(last);
         }
-        Some(row)
+        let was_last = |old: &u32| *old as usize == self.rows.len();
+        *self.places.find_mut(hash(last.id), was_last)? = place;
+        Some(core::mem::replace(&mut self.rows[place as usize], last))
     }
 
     fn place(&self, id: PartitionId) -> Option<usize> {
