@@ -18,11 +18,14 @@ pub struct Journal {
     pub snapshot: String,
     calls: Vec<Call>,
     call_bytes: usize,
+    /// A snapshot is wanted once the calls exceed this.
+    most_call_bytes: usize,
 }
 
 impl Journal {
     pub fn new(snapshot: String) -> Self {
-        Self { snapshot, calls: Vec::new(), call_bytes: 0 }
+        let most_call_bytes = (snapshot.len() * SNAPSHOTS_WORTH).max(MIN_BYTES);
+        Self { snapshot, calls: Vec::new(), call_bytes: 0, most_call_bytes }
     }
 
     pub fn push(&mut self, call: Call) {
@@ -44,7 +47,12 @@ impl Journal {
     }
 
     pub fn wants_snapshot(&self) -> bool {
-        self.call_bytes > (self.snapshot.len() * SNAPSHOTS_WORTH).max(MIN_BYTES)
+        self.call_bytes > self.most_call_bytes
+    }
+
+    /// After one failed. Each attempt may cost a replay, so the wait doubles.
+    pub fn put_off_snapshot(&mut self) {
+        self.most_call_bytes = self.call_bytes * 2;
     }
 }
 

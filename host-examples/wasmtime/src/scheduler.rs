@@ -149,7 +149,8 @@ impl Scheduler {
     /// Runs before a call and not after it, so that a fault here cannot lose booked decisions.
     fn bound_journal(&mut self) -> Result<(), Error> {
         if self.journal.wants_snapshot() {
-            self.journal = Journal::new(self.snapshot_json()?);
+            let snapshot = self.snapshot_json().inspect_err(|_| self.journal.put_off_snapshot())?;
+            self.journal = Journal::new(snapshot);
         }
         Ok(())
     }
@@ -157,9 +158,11 @@ impl Scheduler {
     fn call<T>(&mut self, method: impl Method<T>) -> Result<T, Error> {
         if self.guest.is_none() && !self.journal.calls().is_empty() {
             // A scheduler that has polled consults its policy on events too, and would fault on
-            // the very event that cures it. One fresh from a snapshot does not.
-            let snapshot = Guest::replay(&self.component, &self.journal)?.snapshot()?;
-            self.journal = Journal::new(snapshot);
+            // the very event that cures it. One fresh from a snapshot does not. Where a snapshot
+            // exceeds the limits, the journal still leads to the state.
+            if let Ok(snapshot) = Guest::replay(&self.component, &self.journal)?.snapshot() {
+                self.journal = Journal::new(snapshot);
+            }
         }
         let guest = match &mut self.guest {
             Some(guest) => guest,

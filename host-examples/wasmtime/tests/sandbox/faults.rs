@@ -60,6 +60,29 @@ fn a_million_events_leave_memory_flat_and_the_last_good_state_exact() {
 }
 
 #[test]
+fn a_cluster_that_fits_the_limit_goes_on_when_its_snapshot_does_not() {
+    let component = BUILT_IN.clone().with_limits(Limits::new(MEMORY, Duration::from_secs(120)));
+    let (mut sandboxed, mut linked) = pair(&component);
+    for first in (1_000..31_000).step_by(500) {
+        let new =
+            |id| format!(r#"{{"partition": {{"partition": {id}, "tablets": [{{"id": 1}}]}}}}"#);
+        let batch: Vec<Event> =
+            (first..first + 500).map(|id| json::read(new(id)).unwrap()).collect();
+        linked.apply_all(&batch).unwrap();
+        sandboxed.apply_all(&batch).or_else(|_| sandboxed.apply_all(&batch)).unwrap();
+    }
+    assert!(matches!(sandboxed.swap(&component), Err(Error::Fault(Fault::OutOfMemory(_)))));
+    assert_eq!(sandboxed.poll(60_200).unwrap(), linked.poll(60_200));
+
+    // Long enough for the journal to want a snapshot, which costs only that call.
+    let long = format!("[{}]", " ".repeat(1 << 20));
+    let faults = (0..40).filter(|_| sandboxed.apply_json(&long).is_err()).count();
+    assert!((1..=4).contains(&faults), "{faults}");
+    sandboxed.swap(&BUILT_IN).unwrap();
+    assert_eq!(sandboxed.snapshot().unwrap(), linked.to_data());
+}
+
+#[test]
 fn a_swap_keeps_every_job_and_changes_the_order() {
     let (mut sandboxed, linked) = pair(&BUILT_IN);
     let roomy = SettingsData::default().with("lake_compaction_max_tasks", 7);

@@ -57,3 +57,17 @@ fn a_bad_file_is_named() {
         assert!(!output.status.success() && error.contains(named), "{error}");
     }
 }
+
+#[test]
+fn a_snapshot_saved_as_utf_16_is_read() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = format!("\u{feff}{CLUSTER}");
+    fs::write(&file, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
+    let mut program = program();
+    program
+        .arg(file.path())
+        .args(["--seconds", "0", "--component"])
+        .arg(built::component().unwrap());
+    let output = program.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}

@@ -50,8 +50,9 @@ fn main() -> ExitCode {
 
 fn host(arguments: &Arguments) -> Result<ExitCode> {
     let Arguments { snapshot: file, component: path, .. } = arguments;
-    let text = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let data = json::read(text).with_context(|| file.display().to_string())?;
+    let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let data = json::read(&*text).with_context(|| file.display().to_string())?;
     let memory_bytes = arguments.memory_mib.saturating_mul(1 << 20);
     let limits = Limits::new(memory_bytes, Duration::from_millis(arguments.call_ms));
     let loaded_at = modified(path);
