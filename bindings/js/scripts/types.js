@@ -35,6 +35,11 @@ for (const [schemas, rename] of [
         const tsType = schemas === read ? "Id | bigint" : "number | string";
         return { description: part.description, tsType };
       }
+      // The compiler drops the description of a case of a union, but keeps that of its one field.
+      for (const { description, properties = {} } of part.oneOf ?? []) {
+        const [only, ...others] = Object.values(properties);
+        if (only && others.length === 0) only.description = description;
+      }
       // A reference in a wrapper would be expanded under a numbered name.
       const target = part.allOf?.length === 1 ? part.allOf[0].tsType : undefined;
       if (target) return { description: part.description, tsType: target };

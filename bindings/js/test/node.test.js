@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -187,6 +188,48 @@ test("memory stays flat over 100,000 schedulers left to the garbage collector", 
     gc();
     await new Promise((resume) => setTimeout(resume, 5));`;
   staysFlat(100, "", step);
+});
+
+test("partitions that come as events cost little, and running out of memory is named", () => {
+  const script = `
+    import { Scheduler } from "lakepress";
+    const scheduler = new Scheduler(), said = [];
+    const tried = (action) => { try { action(); } catch (error) { return said.push(error.message); } };
+    let known = 0;
+    const next = () => ({ partition: { partition: known++, tablets: [{ id: 1, node: 1 }] } });
+    while (!tried(() => scheduler.apply(Array.from({ length: 1000 }, next))));
+    tried(() => scheduler.poll(0));
+    scheduler.free();
+    console.log(JSON.stringify([known, ...said]));`;
+  const only32MiB = "--wasm-max-mem-pages=512";
+  const [known, ...said] = JSON.parse(node(cwd, only32MiB, write(cwd, "full.js", script)));
+  assert.ok(known > 150_000, `only ${known} partitions fit`);
+  assert.deepEqual(
+    said.map((message) => message.includes("of memory")),
+    [true, true],
+  );
+});
+
+test("a bundle for Node, which lacks the package's own file, can give it to init", () => {
+  const moved = install();
+  renameSync(
+    join(moved, "node_modules/lakepress/lib/generated/module_bg.wasm"),
+    join(moved, "my.wasm"),
+  );
+  const script = `
+    import { readFileSync } from "node:fs";
+    import { init, presets } from "lakepress";
+    try { presets(); } catch (error) { console.log(error.message); }
+    await init(readFileSync("my.wasm"));
+    console.log(presets()[0]);`;
+  assert.match(node(moved, write(moved, "bundle.js", script)), /to `init`\nstarrocks-3.1\n$/);
+});
+
+test("the types say what each event means", () => {
+  const types = readFileSync(join(cwd, "node_modules/lakepress/lib/generated/types.d.ts"), "utf8");
+  const union = types.match(/^export type Event =\n.*?^ {4}};$/ms)[0];
+  const events = union.split("\n  | {\n").slice(1);
+  assert.ok(events.length > 10 && events.every((event) => event.trimStart().startsWith("/**")));
 });
 
 test("a strict TypeScript consumer compiles, and mistakes do not", () => {

@@ -22,6 +22,14 @@ export class LakepressError extends Error {
   }
 }
 
+/** The module stopped in the middle of a call, so what it was working on is lost. */
+export class Trap extends Error {
+  constructor(cause: unknown) {
+    const likely = "most likely out of its 4 GiB of memory";
+    super(`lakepress stopped, ${likely}; restore a snapshot in a new process or worker`, { cause });
+  }
+}
+
 interface Refusal {
   code: ErrorCode;
   path: string;
@@ -31,6 +39,7 @@ interface Refusal {
 
 /** What the module threw about `input`, as an `Error`. */
 export function toError(thrown: unknown, input: unknown): Error {
+  if (thrown instanceof WebAssembly.RuntimeError) return new Trap(thrown);
   if (thrown instanceof Error) return thrown;
   const { code, path, message, position } = JSON.parse(thrown as string) as Refusal;
   // A position in text that the caller never saw would mislead.

@@ -5,29 +5,43 @@ export type WasmSource = string | object;
 
 let loaded = false;
 let loading: Promise<void> | undefined;
+let readOwnFile: (() => Uint8Array) | undefined;
 
 /**
  * Loads the WebAssembly module, by default from beside this file. Await it once in a page or a
- * worker before any other call. In Node it has nothing left to do.
+ * worker before any other call. In Node only a bundle needs it, to give `source`.
  */
 export async function init(source?: WasmSource): Promise<void> {
-  if (loaded) return;
+  if (loaded || (readOwnFile && source === undefined)) return ensureLoaded();
   const given = source === undefined ? undefined : { module_or_path: source as InitInput };
   loading ??= instantiate(given).then(
     () => void (loaded = true),
     (cause: unknown) => {
       loading = undefined;
-      throw new Error(`lakepress could not load its .wasm file: ${String(cause)}`, { cause });
+      throw notLoaded(cause);
     },
   );
   await loading;
 }
 
-export function initNow(bytes: Uint8Array): void {
-  initSync({ module: bytes });
-  loaded = true;
+export function loadOnDemand(read: () => Uint8Array): void {
+  readOwnFile = read;
 }
 
 export function ensureLoaded(): void {
-  if (!loaded) throw new Error("lakepress is not loaded yet: `await init()` first");
+  if (loaded) return;
+  if (!readOwnFile) throw new Error("lakepress is not loaded yet: `await init()` first");
+  try {
+    initSync({ module: readOwnFile() });
+  } catch (cause) {
+    throw notLoaded(cause);
+  }
+  loaded = true;
+}
+
+function notLoaded(cause: unknown): Error {
+  const advice = "in a bundle, give `lakepress/lakepress.wasm` to `init`";
+  return new Error(`lakepress could not load its .wasm file: ${String(cause)}; ${advice}`, {
+    cause,
+  });
 }

@@ -1,5 +1,6 @@
 import { ask, attempt, call } from "./call.js";
 import { id, time } from "./encode.js";
+import { Trap } from "./error.js";
 import * as wasm from "./generated/module.js";
 import type {
   Cancel,
@@ -32,6 +33,7 @@ export interface Explanations {
  */
 export class Scheduler {
   #inner: wasm.Scheduler | undefined;
+  #trap: Trap | undefined;
 
   /** A ready leader that knows no nodes or partitions yet. */
   constructor(settings: Settings | string = {}, now_ms = 0) {
@@ -52,7 +54,7 @@ export class Scheduler {
    * index, as in `[2].loaded.scores.max`.
    */
   apply(events: readonly Event[] | string): void {
-    call(events, (text) => this.#live.apply(text));
+    this.#use((it) => call(events, (text) => it.apply(text)));
   }
 
   /**
@@ -60,17 +62,17 @@ export class Scheduler {
    * and at `next_poll_ms`.
    */
   poll(now_ms: number): Decisions {
-    return JSON.parse(this.#live.poll(time(now_ms))) as Decisions;
+    return this.#ask((it) => it.poll(time(now_ms))) as Decisions;
   }
 
   /** The nodes to tell to stop for `CANCEL COMPACTION`. The job goes on until they answer. */
   cancel(txn: TxnId): Cancel | null {
-    return JSON.parse(this.#live.cancel(id(txn, "txn"))) as Cancel | null;
+    return this.#ask((it) => it.cancel(id(txn, "txn"))) as Cancel | null;
   }
 
   /** All that the scheduler knows, at the time of its last poll. */
   snapshot(): FullSnapshot {
-    return JSON.parse(this.#live.snapshot()) as FullSnapshot;
+    return this.#ask((it) => it.snapshot()) as FullSnapshot;
   }
 
   /** Where each partition would stand after a poll at `now_ms`, and why. */
@@ -79,37 +81,55 @@ export class Scheduler {
   explain(now_ms: number, partition: PartitionId): Explanation;
   explain(now_ms: number, partition?: PartitionId): unknown {
     const wanted = partition === undefined ? undefined : id(partition, "partition");
-    return JSON.parse(attempt(() => this.#live.explain(time(now_ms), wanted))) as unknown;
+    return this.#ask((it) => it.explain(time(now_ms), wanted));
   }
 
   /** What a poll would decide with `changes` on top of the settings. Nothing is booked. */
   whatIf(changes: Settings | string, now_ms: number): Decisions {
-    return ask(changes, (text) => this.#live.what_if(text, time(now_ms))) as Decisions;
+    return this.#use((it) => ask(changes, (text) => it.what_if(text, time(now_ms)))) as Decisions;
   }
 
   /** The settings in force. A `configure` event changes them. */
   settings(): AllSettings {
-    return JSON.parse(this.#live.settings()) as AllSettings;
+    return this.#ask((it) => it.settings()) as AllSettings;
   }
 
   /** The running jobs, in order of partition id. */
   jobs(): FullJob[] {
-    return JSON.parse(this.#live.jobs()) as FullJob[];
+    return this.#ask((it) => it.jobs()) as FullJob[];
   }
 
   /** The most recent finished jobs. */
   history(): FullHistory {
-    return JSON.parse(this.#live.history()) as FullHistory;
+    return this.#ask((it) => it.history()) as FullHistory;
   }
 
   /** Gives its memory back. Any later call but this one throws. */
   free(): void {
-    this.#inner?.free();
+    try {
+      this.#inner?.free();
+    } catch (thrown) {
+      // A trap leaves it borrowed for good. Trying still takes it from the garbage collector.
+      if (!this.#trap) throw thrown;
+    }
     this.#inner = undefined;
   }
 
-  get #live(): wasm.Scheduler {
+  #ask(question: (inner: wasm.Scheduler) => string): unknown {
+    return JSON.parse(this.#use((inner) => attempt(() => question(inner))));
+  }
+
+  #use<T>(work: (inner: wasm.Scheduler) => T): T {
+    if (this.#trap) throw this.#trap;
     if (!this.#inner) throw new Error("this Scheduler has been freed");
-    return this.#inner;
+    try {
+      return work(this.#inner);
+    } catch (thrown) {
+      if (thrown instanceof Trap) {
+        this.#trap = thrown;
+        this.free();
+      }
+      throw thrown;
+    }
   }
 }
