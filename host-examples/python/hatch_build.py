@@ -1,6 +1,7 @@
 """Build hooks: the component, the types and the version all come from the Rust workspace."""
 
 import json
+import re
 import runpy
 import shutil
 import subprocess
@@ -21,6 +22,8 @@ class Metadata(MetadataHookInterface):
         manifest = tomllib.loads((CHECKOUT / "Cargo.toml").read_text("utf-8"))
         metadata["version"] = manifest["workspace"]["package"]["version"]
         manual = (CHECKOUT / "docs/python.md").read_text("utf-8")
+        # The manual's other pages do not travel with the wheel.
+        manual = re.sub(r"\[([^]]+)]\(([\w-]+\.md)[^)]*\)", r"\1 (`docs/\2`)", manual)
         metadata["readme"] = {"content-type": "text/markdown", "text": manual}
 
 

@@ -181,3 +181,12 @@ def test_it_works_where_nothing_can_be_cached(tmp_path):
     script = "import lakepress; print(lakepress.presets()[0])"
     done = run(sys.executable, "-c", script, env={"XDG_CACHE_HOME": str(tmp_path / "file")})
     assert done.stdout == "starrocks-3.1\n", done.stderr
+
+
+def test_running_out_of_memory_is_named():
+    scheduler = Scheduler()
+    scheduler._instance._store.set_limits(memory_size=4 << 20)
+    many = [{"partition": {"partition": id, "tablets": []}} for id in range(30_000)]
+    for call in [lambda: scheduler.apply(many), lambda: scheduler.poll(0)]:
+        with pytest.raises(RuntimeError, match="of memory"):
+            call()

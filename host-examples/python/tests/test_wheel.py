@@ -1,5 +1,6 @@
 import json
 import sys
+from importlib.metadata import metadata
 
 from support import CHECKOUT, EXAMPLE, append, run, rust, sizes
 
@@ -33,3 +34,9 @@ def test_the_wheel_works_in_a_new_environment(tmp_path):
     run(command, "t.lance", cwd=tmp_path, check=True)
     assert sizes(tmp_path / "t.lance") == [100]
     assert "install lakepress[dask]" in run(command, ".", "--dask=unused", cwd=tmp_path).stderr
+
+
+def test_the_description_links_to_no_page_that_the_wheel_lacks():
+    description = metadata("lakepress")["Description"]
+    assert "(`docs/settings.md`)" in description
+    assert ".md)" not in description

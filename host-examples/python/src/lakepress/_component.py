@@ -14,6 +14,7 @@ from ._documents import Text, encode
 from ._error import LakepressError
 
 INTERFACE = "lakepress:core/compaction@0.1.0"
+TRAPPED = "lakepress stopped, most likely out of its 4 GiB of memory; restore a snapshot"
 
 # wasmtime-py converts arguments through a global, so even calls to different stores take turns.
 _one_at_a_time = Lock()
@@ -54,7 +55,10 @@ class Instance:
 
     def call(self, name: str, *arguments: object) -> Any:
         with _one_at_a_time:
-            result = self._function(name)(self._store, *arguments)
+            try:
+                result = self._function(name)(self._store, *arguments)
+            except WasmtimeError as error:
+                raise RuntimeError(TRAPPED) from error
         # A `result` is a variant only where its two cases could be confused.
         value = result.payload if isinstance(result, Variant) else result
         if isinstance(value, Record) and "code" in vars(value):
