@@ -15,6 +15,13 @@ const CLOCK_SLACK_MS: u64 = 60_000;
 pub fn warnings(cluster: &Cluster) -> Vec<String> {
     let exports = cluster.exports;
     let mut warnings = exports.doubts.clone();
+    // These times only stand in for `now()`, and date a dead node's silence.
+    let any_dead = exports.nodes.values().any(|node| !node.alive);
+    for (kind, doubt) in &exports.unread_times {
+        if exports.now.is_none() || (any_dead && *kind != Kind::Partitions) {
+            warnings.push(format!("{doubt} Such times are left out."));
+        }
+    }
     let unlisted: Vec<_> = cluster.running().filter(|(id, _)| cluster.row(*id).is_none()).collect();
     if cluster.has(Kind::Partitions) && !unlisted.is_empty() {
         warnings.push(format!(
@@ -57,7 +64,7 @@ pub fn warnings(cluster: &Cluster) -> Vec<String> {
     }
     let latest_ms = exports.jobs.values().map(|job| job.started_ms).max();
     if latest_ms > cluster.now_ms.map(|now_ms| now_ms + CLOCK_SLACK_MS) {
-        warnings.push("Jobs start well after now(): the exports are of different moments or time zones, so ages and pauses are off.".into());
+        warnings.push("Jobs start well after now(): the exports are of different moments or time zones, so ages and delays are off.".into());
     }
     warnings
 }
@@ -172,7 +179,7 @@ pub fn assumptions(cluster: &Cluster) -> Vec<String> {
     }
     let unread = |key: &str| release.has_setting(key) && !exports.live.values.contains_key(key);
     let unread_groups = [
-        ("the pauses", unread("lake_min_compaction_interval_ms_on_failure")),
+        ("the delays", unread("lake_min_compaction_interval_ms_on_failure")),
         ("the load slowdown", unread("lake_ingest_slowdown_threshold")),
     ];
     let groups: Vec<_> =
@@ -187,21 +194,21 @@ pub fn assumptions(cluster: &Cluster) -> Vec<String> {
         |key| cluster.settings.get(key).map(|entry| entry.value.to_string()).unwrap_or_default();
     if setting("lake_compaction_sorter") == "RandomSorter" {
         assumed.push(
-            "The queue is shuffled in each round; this is one of its possible orders.".into(),
+            "The queue is shuffled in each cycle; this is one of its possible orders.".into(),
         );
     }
     if setting("lake_compaction_selector") == "SimpleSelector" {
         assumed
             .push("A partition with no success in the history was last compacted long ago.".into());
     }
-    let pauses = if release >= Release::V3_3 {
-        "Pauses follow from the short job history, and none was doubled after a useless job."
+    let delays = if release >= Release::V3_3 {
+        "Delays follow from the short job history, and none was doubled after a useless job."
     } else {
-        "Pauses follow from the short job history."
+        "Delays follow from the short job history."
     };
     let manual = if release.is_from_3_3() { "manual compaction, " } else { "" };
     assumed.extend([
-        pauses.into(),
+        delays.into(),
         "Each bucket is one tablet on a live node; rollups would add more.".into(),
         format!(
             "No {manual}schema change, transaction limit or job from before a restart is in play."

@@ -1,11 +1,14 @@
 //! A frontend's `fe.conf`, which is a Java properties file.
 
 use crate::Error;
-use crate::config::Config;
+use crate::config::{Config, WAREHOUSE};
 use lakepress_core::SettingsData;
 
+const FROM_ENVIRONMENT: &str = "comes from the frontend's environment";
+
 /// The compaction settings of an `fe.conf`, checked and under their proper names. Every other line
-/// is passed over and reaches neither the result nor an error.
+/// is passed over and reaches neither the result nor an error. An empty value leaves a setting out,
+/// and one with a `${VARIABLE}` is refused.
 ///
 /// ```
 /// let text = "aws_s3_secret_key = hidden\nlake_compaction_max_tasks = 24\n";
@@ -14,7 +17,13 @@ use lakepress_core::SettingsData;
 /// # Ok::<(), lakepress_starrocks::Error>(())
 /// ```
 pub fn parse(text: &str) -> Result<SettingsData, Error> {
-    read(text).map(|config| config.to_data())
+    let config = read(text)?;
+    match config.from_environment.iter().find(|(key, _)| **key != WAREHOUSE) {
+        Some((key, line)) => {
+            Err(Error::at(*line, format!("{key} {FROM_ENVIRONMENT}: write its value instead")))
+        }
+        None => Ok(config.to_data()),
+    }
 }
 
 pub(crate) fn read(text: &str) -> Result<Config, Error> {
@@ -33,9 +42,21 @@ pub(crate) fn read(text: &str) -> Result<Config, Error> {
             property.push_str(last);
         }
         let (key, value) = split(&property);
-        config.offer(key, value, number)?;
+        config.offer_property(key, value, number)?;
     }
     Ok(config)
+}
+
+/// Where a frontend would read the file otherwise, by line.
+pub(crate) fn doubts(config: &Config) -> impl Iterator<Item = (usize, String)> {
+    let unknown = config
+        .from_environment
+        .iter()
+        .map(|(key, line)| (*line, format!("{key} {FROM_ENVIRONMENT}, so this line is left out")));
+    let ignored = config.capitalized.iter().map(|(key, line)| {
+        (*line, format!("this is read as {key}, but a frontend ignores a key with capitals"))
+    });
+    unknown.chain(ignored)
 }
 
 fn continues(line: &str) -> bool {

@@ -5,8 +5,8 @@ use lakepress_core::{Preset, Settings, SettingsData};
 use std::fmt;
 use std::str::FromStr;
 
-const SUCCESS_PAUSE: &str = "lake_min_compaction_interval_ms_on_success";
-const FAILURE_PAUSE: &str = "lake_min_compaction_interval_ms_on_failure";
+const SUCCESS_DELAY: &str = "lake_min_compaction_interval_ms_on_success";
+const FAILURE_DELAY: &str = "lake_min_compaction_interval_ms_on_failure";
 
 /// A release of StarRocks, parsed from text such as `3.3.14` or `3.5.0-5f1c2ab`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,8 +37,8 @@ impl Release {
         if self < Self(3, 1, 3) {
             data = data
                 .with("cycle_interval_ms", 500)
-                .with(SUCCESS_PAUSE, 3_000)
-                .with(FAILURE_PAUSE, 6_000);
+                .with(SUCCESS_DELAY, 3_000)
+                .with(FAILURE_DELAY, 6_000);
         }
         if (Self(3, 2, 0)..Self(3, 3, 6)).contains(&self) {
             data = data
@@ -51,7 +51,7 @@ impl Release {
     /// Whether its frontend reads this key from `fe.conf`.
     pub(crate) fn has_setting(self, key: &str) -> bool {
         match key {
-            SUCCESS_PAUSE | FAILURE_PAUSE => self >= Self(3, 4, 1),
+            SUCCESS_DELAY | FAILURE_DELAY => self >= Self(3, 4, 1),
             _ if key.contains("ingest_slowdown") => self >= Self(3, 2, 0),
             _ => Settings::from(self.preset()).get(key).is_ok_and(|entry| entry.in_starrocks),
         }

@@ -46,7 +46,7 @@ documents! {
         pub slots_used: u64,
         /// The limit on slots.
         pub slots_limit: u64,
-        /// The partitions that the next round starts, in its order.
+        /// The partitions that the next cycle starts, in its order.
         pub starts: Vec<PartitionId>,
     }
 
@@ -70,7 +70,7 @@ documents! {
         pub partitions: Vec<PartitionId>,
     }
 
-    /// The next round under other settings.
+    /// The next cycle under other settings.
     pub struct WhatIf {
         /// The preset.
         pub preset: &'static str,
@@ -90,7 +90,7 @@ documents! {
         pub effect: String,
     }
 
-    /// Where one partition stands in the next round.
+    /// Where one partition stands in the next cycle.
     pub struct PartitionStatus {
         /// The partition.
         pub id: PartitionId,

@@ -6,7 +6,7 @@ use std::fmt::Display;
 
 pub const NOW: &str = "SELECT now();";
 pub const CONFIG: &str = "ADMIN SHOW FRONTEND CONFIG LIKE '%lake_compaction%';";
-pub const PAUSES: &str = "ADMIN SHOW FRONTEND CONFIG LIKE '%lake_min_compaction%';";
+pub const DELAYS: &str = "ADMIN SHOW FRONTEND CONFIG LIKE '%lake_min_compaction%';";
 pub const SLOWDOWN: &str = "ADMIN SHOW FRONTEND CONFIG LIKE '%ingest_slowdown%';";
 pub const BACKENDS: &str = "SHOW BACKENDS;";
 pub const COMPUTE_NODES: &str = "SHOW COMPUTE NODES;";
@@ -22,7 +22,7 @@ pub fn statements(release: Option<Release>) -> String {
         "-- Run on the leader frontend. Nothing here changes the cluster.",
         &by_table,
         CONFIG,
-        PAUSES,
+        DELAYS,
         SLOWDOWN,
         BACKENDS,
         COMPUTE_NODES,

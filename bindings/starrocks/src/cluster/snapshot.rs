@@ -14,7 +14,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 impl Cluster<'_> {
-    /// Deadlines follow from the pauses, so other settings need a snapshot of their own.
+    /// Deadlines follow from the delays, so other settings need a snapshot of their own.
     pub fn snapshot(&self, settings: &Settings) -> Result<Snapshot, Error> {
         let mut data = SnapshotData::default();
         data.now_ms = self.now_ms.unwrap_or(0);
@@ -29,7 +29,7 @@ impl Cluster<'_> {
         data.history = self.history(settings)?;
 
         let placement = Placement::new(self);
-        let mut pauses = BTreeMap::new();
+        let mut delays = BTreeMap::new();
         data.partitions.reserve(self.exports.partitions.len() + self.jobs.len());
         for row in &self.exports.partitions {
             let mut partition = Partition::new(PartitionId(row.id), self.table_at(row.table).id);
@@ -38,7 +38,7 @@ impl Cluster<'_> {
             partition.version = row.version.map_or(partition.version, Version);
             partition.compacted_version = Version(row.compacted_version.unwrap_or(0));
             partition.tablets = placement.tablets(row.id, row.buckets);
-            self.recall_jobs(&mut partition, settings, &mut pauses)?;
+            self.recall_jobs(&mut partition, settings, &mut delays)?;
             data.partitions.push(partition);
         }
         for (id, txn, row) in self.unfinished() {
@@ -57,12 +57,12 @@ impl Cluster<'_> {
         Ok(Snapshot::new(data)?)
     }
 
-    /// What its finished jobs left on a partition. `pauses` keeps those found, by failures in a row.
+    /// What its finished jobs left on a partition. `delays` keeps those found, by failures in a row.
     fn recall_jobs(
         &self,
         partition: &mut Partition,
         settings: &Settings,
-        pauses: &mut BTreeMap<u8, u64>,
+        delays: &mut BTreeMap<u8, u64>,
     ) -> Result<(), Error> {
         for job in self.jobs.get(&partition.id.0).into_iter().flatten() {
             let Some(finished_ms) = job.finished_ms else { continue };
@@ -71,11 +71,11 @@ impl Cluster<'_> {
             } else {
                 (partition.failures, partition.compacted_ms) = (0, finished_ms);
             }
-            let pause_ms = match pauses.entry(partition.failures) {
+            let delay_ms = match delays.entry(partition.failures) {
                 Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(slot) => *slot.insert(pause_ms(settings, partition.failures)?),
+                Entry::Vacant(slot) => *slot.insert(delay_ms(settings, partition.failures)?),
             };
-            partition.not_before_ms = (finished_ms + pause_ms).min(MAX_TIME_MS);
+            partition.not_before_ms = (finished_ms + delay_ms).min(MAX_TIME_MS);
         }
         Ok(())
     }
@@ -184,9 +184,9 @@ impl Placement {
     }
 }
 
-/// The pause after this many failures in a row, or with 0 after a success. The core is asked to
+/// The delay after this many failures in a row, or with 0 after a success. The core is asked to
 /// end such a job at time 0, and its deadline is the answer.
-fn pause_ms(settings: &Settings, failures: u8) -> Result<u64, Error> {
+fn delay_ms(settings: &Settings, failures: u8) -> Result<u64, Error> {
     let mut task = JobTask::new(NodeId(1), vec![TabletId(1)]);
     task.state = TaskState::Succeeded;
     let mut job = Job::new(PartitionId(1), TxnId(1), vec![task]);

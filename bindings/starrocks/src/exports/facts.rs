@@ -133,13 +133,17 @@ impl TabletRow {
 }
 
 impl NodeRow {
-    pub fn read(row: &Row, id: Column, place: Place) -> Result<Self, Error> {
+    pub fn read(
+        row: &Row,
+        id: Column,
+        heartbeat_ms: Option<u64>,
+        place: Place,
+    ) -> Result<Self, Error> {
         Ok(Self {
             id: row.id(id)?,
             address: row.text(Column::Ip).map(String::from),
             alive: row.flag(Column::Alive)?,
-            // A node that never answered shows `N/A`, and no decision depends on it.
-            heartbeat_ms: row.time(Column::LastHeartbeat).unwrap_or(None),
+            heartbeat_ms,
             error: row.text(Column::ErrMsg).map(first_line),
             release: row.text(Column::Version).and_then(|version| version.parse().ok()),
             warehouse: row.text(Column::WarehouseName).map(String::from),

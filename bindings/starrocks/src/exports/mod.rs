@@ -41,6 +41,8 @@ pub struct Exports {
     pub(crate) now: Option<(u64, Place)>,
     /// The last time that a partition got a new version.
     pub(crate) last_version_ms: u64,
+    /// For each result, the first unreadable time of those that a diagnosis can do without.
+    pub(crate) unread_times: BTreeMap<Kind, String>,
     /// Releases that print the columns and settings that were seen.
     pub(crate) likely_releases: BTreeSet<Release>,
     pub(crate) doubts: Vec<String>,
@@ -74,7 +76,7 @@ impl Exports {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         self.files.push(name.into());
         if base_name(name).to_ascii_lowercase().contains("fe.conf") {
-            self.add_conf(fe_conf::read(&text)?)?;
+            self.add_conf(name, fe_conf::read(&text)?)?;
             return Ok(true);
         }
         if text.trim().is_empty() {
@@ -92,8 +94,8 @@ impl Exports {
         let known = has_results || conf.is_some();
         // With no results around them, properties may use all of their format.
         let conf = if has_results || !known { conf } else { Some(fe_conf::read(&text)?) };
-        if let Some(conf) = conf.filter(|conf| !conf.values.is_empty()) {
-            self.add_conf(conf)?;
+        if let Some(conf) = conf.filter(|conf| !conf.is_empty()) {
+            self.add_conf(name, conf)?;
         }
         if malformed && has_results {
             self.doubt(format!("{name} is not UTF-8, so some characters of its names were lost."));
@@ -112,12 +114,13 @@ impl Exports {
         }
     }
 
-    fn add_conf(&mut self, conf: Config) -> Result<(), Error> {
+    fn add_conf(&mut self, name: &str, conf: Config) -> Result<(), Error> {
         if self.conf.as_ref().is_some_and(|earlier| earlier.values != conf.values) {
             return Err(Error::new(
                 "another fe.conf has other compaction settings: give only the leader's",
             ));
         }
+        fe_conf::doubts(&conf).for_each(|(line, doubt)| self.doubt(placed(name, line, &doubt)));
         self.conf = Some(conf);
         Ok(())
     }
@@ -139,6 +142,10 @@ impl Exports {
     pub(crate) fn fault(&self, place: Place, message: String) -> Error {
         Error::at(place.line, message).in_file(&self.files[place.file])
     }
+}
+
+fn placed(file: &str, line: usize, doubt: &str) -> String {
+    format!("{file}, line {line}: {doubt}.")
 }
 
 pub(crate) fn base_name(path: &str) -> &str {

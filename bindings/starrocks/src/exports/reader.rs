@@ -1,7 +1,7 @@
 //! Merges the rows of one input into the exports.
 
 use super::facts::{self, JobRow, NodeRow, PartitionRow, Place, TableRow, TabletRow};
-use super::{Exports, MAX_BUCKETS, MAX_PARTITIONS, base_name};
+use super::{Exports, MAX_BUCKETS, MAX_PARTITIONS, base_name, placed};
 use crate::config::{Config, DISABLE_IDS, DISABLE_TABLES};
 use crate::text::{Column, Header, Kind, Row, Sink, Statement, values};
 use crate::{Error, Release, fe_conf, words};
@@ -48,8 +48,8 @@ impl Sink for Reader<'_> {
                 self.exports.tablets.insert((tablet.txn, tablet.id), tablet);
                 Ok(())
             }
-            Kind::Backends => self.node(NodeRow::read(row, Column::BackendId, place)?),
-            Kind::ComputeNodes => self.node(NodeRow::read(row, Column::ComputeNodeId, place)?),
+            Kind::Backends => self.node(row, Column::BackendId, place),
+            Kind::ComputeNodes => self.node(row, Column::ComputeNodeId, place),
             Kind::Config => self.setting(row, place),
             Kind::Now => self.now(row.required(Column::Now, row.time(Column::Now))?, place),
         }
@@ -64,11 +64,11 @@ impl Sink for Reader<'_> {
         let (key, value) = fe_conf::split(text.trim());
         let conf = self.conf.get_or_insert_default();
         // A value that goes on in the next line is left to the reader of whole files.
-        if value.ends_with('\\') { Ok(()) } else { conf.offer(key, value, line) }
+        if value.ends_with('\\') { Ok(()) } else { conf.offer_property(key, value, line) }
     }
 
     fn doubt(&mut self, line: usize, message: &str) {
-        self.exports.doubt(format!("{}, line {line}: {message}.", self.exports.files[self.file]));
+        self.exports.doubt(placed(&self.exports.files[self.file], line, message));
     }
 }
 
@@ -115,11 +115,11 @@ impl<'a> Reader<'a> {
     fn partition(&mut self, row: &Row, place: Place) -> Result<(), Error> {
         let table = self.table_of(row);
         let new = PartitionRow::read(row, table, place)?;
-        let exports = &mut *self.exports;
-        if exports.now.is_none() {
-            let time_ms = row.time(Column::VisibleVersionTime).unwrap_or(None);
-            exports.last_version_ms = exports.last_version_ms.max(time_ms.unwrap_or(0));
+        if self.exports.now.is_none() {
+            let time_ms = self.optional_time(row, Column::VisibleVersionTime);
+            self.exports.last_version_ms = self.exports.last_version_ms.max(time_ms.unwrap_or(0));
         }
+        let exports = &mut *self.exports;
         match exports.partition_index.entry(new.id) {
             Entry::Occupied(known) => {
                 let index = *known.get();
@@ -174,7 +174,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn node(&mut self, new: NodeRow) -> Result<(), Error> {
+    fn node(&mut self, row: &Row, id: Column, place: Place) -> Result<(), Error> {
+        let heartbeat_ms = self.optional_time(row, Column::LastHeartbeat);
+        let new = NodeRow::read(row, id, heartbeat_ms, place)?;
         let (id, alive, place) = (new.id, new.alive, new.place);
         match self.exports.nodes.insert(id, new) {
             Some(old) if old.alive != alive => {
@@ -216,6 +218,17 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(())
+    }
+
+    fn optional_time(&mut self, row: &Row, column: Column) -> Option<u64> {
+        // A node that never answered shows this.
+        row.text(column).filter(|text| !text.eq_ignore_ascii_case("N/A"))?;
+        row.time(column).unwrap_or_else(|error| {
+            let Exports { files, unread_times, .. } = &mut *self.exports;
+            let doubt = || placed(&files[self.file], row.line, &error.message);
+            unread_times.entry(row.header.kind).or_insert_with(doubt);
+            None
+        })
     }
 
     fn now(&mut self, now_ms: u64, place: Place) -> Result<(), Error> {

@@ -63,7 +63,7 @@ pub fn slots_exhausted(case: &Case) -> Option<Finding> {
     }
     if !starting.is_empty() {
         finding.evidence.push(format!(
-            "The next round starts {}, which makes {} of {}.",
+            "The next cycle starts {}, which makes {} of {}.",
             count(starting.len(), "job"),
             slots.used,
             slots.limit

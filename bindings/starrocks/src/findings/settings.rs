@@ -70,6 +70,7 @@ pub fn conf_disagrees(case: &Case) -> Option<Finding> {
                 finding.severity = Severity::Warning;
                 format!("{own_key} is {} now, and {} in fe.conf.", shown(live), shown(saved))
             }
+            None if conf.from_environment.contains_key(key) => continue,
             None if defaults.get(key).is_ok_and(|default| default.value != *live) => {
                 format!("{own_key} is {} now, and not in fe.conf.", shown(live))
             }

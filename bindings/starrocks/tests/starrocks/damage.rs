@@ -128,3 +128,18 @@ fn an_empty_file_does_not_pass_for_an_idle_cluster() {
         assert!(!Files::of("3.5/csv").with(name, "").report().warnings.is_empty(), "{name}");
     }
 }
+
+#[test]
+fn an_ambiguous_time_that_can_be_done_without_is_warned_of_where_it_matters() {
+    for (name, without, warned) in [
+        ("show_compute_nodes.csv", "nothing", true),
+        ("partitions_meta.csv", "now", true),
+        ("partitions_meta.csv", "nothing", false),
+    ] {
+        let files = Files::of("3.5/csv").without(&[without]);
+        let ambiguous = files.0[name].replace("2025-06-10", "06/10/2025");
+        let report = files.with(name, ambiguous).diagnose(&Options::default()).unwrap().report;
+        let names_cause = |it: &String| it.starts_with(name) && it.contains("day or the month");
+        assert_eq!(report.warnings.iter().any(names_cause), warned, "{name} without {without}");
+    }
+}

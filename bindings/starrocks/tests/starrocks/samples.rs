@@ -76,17 +76,17 @@ fn another_limit_changes_only_what_starts() {
 }
 
 #[test]
-fn deadlines_follow_from_the_history_and_the_pauses_in_force() {
+fn deadlines_follow_from_the_history_and_the_delays_in_force() {
     let diagnosis = Files::of("3.5/csv").diagnose(&Options::default()).unwrap();
     let data = diagnosis.snapshot.to_data();
     let wait_ms =
         |id| data.partitions.iter().find(|it| it.id.0 == id).unwrap().not_before_ms - data.now_ms;
     assert_eq!((wait_ms(55023), wait_ms(57870)), (39_000, 7_000));
 
-    let pause = "lake_min_compaction_interval_ms_on_failure";
-    let shorter = Files::of("3.5/csv").what_if(SettingsData::default().with(pause, 21_000));
+    let delay = "lake_min_compaction_interval_ms_on_failure";
+    let shorter = Files::of("3.5/csv").what_if(SettingsData::default().with(delay, 21_000));
     assert_eq!(statuses(&shorter)[&55023], "would_start");
-    let conf = format!("{pause} = 314000");
+    let conf = format!("{delay} = 314000");
     assert_eq!(
         statuses(&Files::of("3.5/csv").with("fe.conf", &conf).report())[&45657],
         "cooling_down"
@@ -101,7 +101,7 @@ fn a_policy_that_backs_off_sees_the_failures_in_a_row() {
     options.changes.push(lakepress_core::Preset::Adaptive.into());
     let data = Files::of("3.5/csv").diagnose(&options).unwrap().snapshot.to_data();
     let partition = |id| data.partitions.iter().find(|it| it.id.0 == id).unwrap();
-    let pause_ms = |id, age_ms| partition(id).not_before_ms + age_ms - data.now_ms;
+    let delay_ms = |id, age_ms| partition(id).not_before_ms + age_ms - data.now_ms;
     assert_eq!([55023, 45657, 25518].map(|id| partition(id).failures), [5, 1, 0]);
-    assert!(pause_ms(55023, 21_000) > pause_ms(45657, 313_000));
+    assert!(delay_ms(55023, 21_000) > delay_ms(45657, 313_000));
 }

@@ -1,7 +1,8 @@
 //! `fe.conf` and `ADMIN SET FRONTEND CONFIG`.
 
+use crate::Files;
 use lakepress_core::SettingsData;
-use lakepress_starrocks::{admin_set, fe_conf};
+use lakepress_starrocks::{Options, admin_set, fe_conf};
 
 fn max_tasks(limit: i64) -> SettingsData {
     SettingsData::default().with("lake_compaction_max_tasks", limit)
@@ -64,4 +65,39 @@ fn admin_set_names_the_line_and_cause_and_nothing_else() {
         assert_eq!(error.line, Some(line), "{sql}");
         assert!(error.message.contains(cause) && !error.message.contains("ECHO"), "{error}");
     }
+}
+
+#[test]
+fn an_empty_value_means_the_default() {
+    let text = "lake_compaction_max_tasks = 8\nlake_compaction_max_tasks =\nlake_compaction_sorter";
+    assert_eq!(fe_conf::parse(text), Ok(SettingsData::default()));
+}
+
+#[test]
+fn a_value_from_the_environment_is_refused_as_a_setting_and_warned_of_in_a_diagnosis() {
+    let line = "lake_compaction_max_tasks = ${DO-NOT-ECHO}\n";
+    let cause = "line 1: lake_compaction_max_tasks comes from the frontend's environment";
+    let error = fe_conf::parse(line).unwrap_err();
+    assert_eq!(error.to_string(), format!("{cause}: write its value instead"));
+    let overridden =
+        format!("{line}lake_compaction_warehouse=${{W}}\nlake_compaction_max_tasks=24");
+    assert_eq!(fe_conf::parse(&overridden), Ok(max_tasks(24)));
+
+    let live = "Key\tValue\nlake_compaction_max_tasks\t8\n";
+    for name in ["fe.conf", "pasted.txt"] {
+        let files = Files::of("3.5/csv").without(&["config"]).with("live.tsv", live);
+        let report = files.with(name, line).diagnose(&Options::default()).unwrap().report;
+        assert_eq!(report.warnings, [format!("{name}, {cause}, so this line is left out.")]);
+        assert!(report.findings.iter().all(|it| it.code != "conf_disagrees"));
+    }
+}
+
+#[test]
+fn a_key_with_capitals_is_read_with_a_warning() {
+    let line = "LAKE_COMPACTION_MAX_TASKS = 24";
+    assert_eq!(fe_conf::parse(line), Ok(max_tasks(24)));
+    let diagnosis = Files::of("3.5/csv").with("fe.conf", line).diagnose(&Options::default());
+    let warning = "fe.conf, line 1: this is read as lake_compaction_max_tasks, but a frontend \
+        ignores a key with capitals.";
+    assert_eq!(diagnosis.unwrap().report.warnings, [warning]);
 }
