@@ -1,9 +1,10 @@
 //! `lakepress import`
 
 use crate::diagnose::exports::ExportFlags;
-use crate::output::{Output, printable};
-use anyhow::{Context, Result};
+use crate::output::{Output, printable, write_file};
+use anyhow::Result;
 use lakepress_core::json;
+use std::io::Write;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -31,8 +32,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
     let assumed = report.assumptions.iter().map(|assumption| format!("assumed: {assumption}"));
     warnings.chain(missing).chain(assumed).for_each(|note| eprintln!("{}", printable(&note)));
     match &arguments.output {
-        Some(path) => std::fs::write(path, json::to_string(&data) + "\n")
-            .with_context(|| format!("cannot write {}", path.display())),
+        Some(path) => write_file(path, |file| writeln!(file, "{}", json::to_string(&data))),
         None => out.json(&data),
     }
 }

@@ -3,12 +3,25 @@
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use lakepress_core::{Snapshot, json};
+use same_file::is_same_file;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 /// The most that is read at once: a whole document, or one line of a trace.
 const MAX_BYTES: u64 = 2 << 30;
+
+/// Every file that was opened, so that no output replaces one.
+static OPENED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Whether this command has read the file, under any name.
+pub fn was_read(path: &Path) -> bool {
+    let opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+    // To compare two files opens them, which would wait for ever on a pipe.
+    let is_same = |it: &PathBuf| it.is_file() && is_same_file(it, path).is_ok_and(|same| same);
+    path.is_file() && opened.iter().any(is_same)
+}
 
 /// How messages name the input.
 pub fn name(path: &Path) -> String {
@@ -49,8 +62,12 @@ pub fn snapshot(path: &Path) -> Result<Snapshot> {
 }
 
 fn open(path: &Path) -> io::Result<impl BufRead> {
-    let source: Box<dyn Read> =
-        if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let source: Box<dyn Read> = if is_stdin(path) {
+        Box::new(io::stdin())
+    } else {
+        OPENED.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
+        Box::new(File::open(path)?)
+    };
     Ok(BufReader::new(
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
     ))

@@ -1,11 +1,14 @@
 //! Standard output: tables for people, or JSON for programs.
 
-use anyhow::Result;
+use crate::input;
+use anyhow::{Context, Result, ensure};
 use comfy_table::{Table, presets};
 use lakepress_core::PartitionId;
 use serde::Serialize;
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, BufWriter, Stdout, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 /// Items of a list that a table shows before it only counts the rest.
@@ -60,6 +63,21 @@ impl Output {
     pub fn flush(&mut self) -> Result<()> {
         Ok(self.stdout.flush()?)
     }
+}
+
+/// Makes or replaces a file, unless it is one of the command's inputs.
+pub fn write_file<T>(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<T>,
+) -> Result<T> {
+    let written = || {
+        ensure!(!input::was_read(path), "it is an input of this command; name another file");
+        let mut file = BufWriter::new(File::create(path)?);
+        let outcome = write(&mut file)?;
+        file.flush()?;
+        Ok(outcome)
+    };
+    written().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Ends a program: its error, if any, goes to standard error.

@@ -9,8 +9,7 @@ use lakepress_core::explain::Span;
 use lakepress_core::trace::Line;
 use lakepress_simulator::{Assumptions, Metrics, Simulation};
 use serde_json::json;
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -99,16 +98,16 @@ fn subject(arguments: &Arguments) -> Result<Subject> {
 
 /// Writes as it goes, and keeps the trace of a run that breaks.
 fn run_traced(mut simulation: Simulation, path: &Path) -> Result<Metrics> {
-    let unwritable = || format!("cannot write {}", path.display());
-    let mut file = BufWriter::new(File::create(path).with_context(unwritable)?);
-    loop {
-        let ran = simulation.run_until(simulation.now_ms() + 1);
-        write_lines(&mut file, &simulation.take_trace()).with_context(unwritable)?;
-        if ran.is_err() || simulation.is_over() {
-            file.flush().with_context(unwritable)?;
-            return Ok(ran.map(|()| simulation.metrics())?);
+    let ran = output::write_file(path, |file| {
+        loop {
+            let ran = simulation.run_until(simulation.now_ms() + 1);
+            write_lines(file, &simulation.take_trace())?;
+            if ran.is_err() || simulation.is_over() {
+                return Ok(ran);
+            }
         }
-    }
+    })?;
+    Ok(ran.map(|()| simulation.metrics())?)
 }
 
 pub fn write_lines(file: &mut impl Write, lines: &[Line]) -> std::io::Result<()> {

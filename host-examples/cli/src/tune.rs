@@ -104,7 +104,7 @@ fn knobs(base: &Settings, scenario: &Scenario) -> ([Knob; 2], Vec<Knob>) {
     let half_threads = |halves: &[i64], nodes: i64| {
         halves.iter().map(|halves| (halves * threads * nodes + 1) / 2).collect()
     };
-    let budget = match base.preset() {
+    let limit = match base.preset() {
         Preset::Adaptive => ("node_busy_tablets", half_threads(&[2, 3, 4, 6], 1)),
         _ => (MAX_TASKS, half_threads(&[2, 3, 4, 6, 8, 16, 32, 64], scenario.nodes as i64)),
     };
@@ -118,7 +118,7 @@ fn knobs(base: &Settings, scenario: &Scenario) -> ([Knob; 2], Vec<Knob>) {
     others.retain(|(key, _)| {
         base.preset() == Preset::Adaptive || base.get(key).is_ok_and(|entry| entry.in_starrocks)
     });
-    ([budget, (MIN_SCORE, vec![5, 6, 7, 8, 10, 15])], others)
+    ([limit, (MIN_SCORE, vec![5, 6, 7, 8, 10, 15])], others)
 }
 
 /// Every trial, the unchanged settings first.

@@ -127,3 +127,22 @@ fn the_manuals_scenario_runs() {
     let scenario = page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(lakepress_on(scenario, "simulate -").unwrap().contains("mean score"));
 }
+
+#[test]
+fn an_output_never_replaces_an_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = folder.path().display();
+    let exports =
+        std::fs::read_to_string(format!("{ROOT}/tests/exports/3.5/one-paste.txt")).unwrap();
+    for (text, command) in [
+        (SMALL, format!("simulate {at}/in --trace {at}/./in")),
+        (SMALL, format!("compare {at}/in --chart {at}/in")),
+        ("{}", format!("simulate - --settings {at}/in --trace {at}/in")),
+        (&exports, format!("import {at} -o {at}/in")),
+    ] {
+        std::fs::write(folder.path().join("in"), text).unwrap();
+        assert!(lakepress(&command).unwrap_err().contains("it is an input"), "{command}");
+        assert_eq!(std::fs::read_to_string(folder.path().join("in")).unwrap(), text);
+    }
+    lakepress(&format!("simulate - --trace {at}/in")).unwrap();
+}

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use lakepress_core::{Preset, Settings, json};
 use lakepress_simulator::Scenario;
 use serde_json::json;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 const BAR_WIDTH: f64 = 12.0;
@@ -52,7 +53,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
     let Some(path) = &arguments.chart else { return Ok(()) };
     let is_image = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg"));
     let text = if is_image { chart::svg(&comparison) } else { chart::page(&comparison) };
-    std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    crate::output::write_file(path, |file| file.write_all(text.as_bytes()))
 }
 
 fn compare(arguments: &Arguments) -> Result<Comparison> {
