@@ -201,7 +201,7 @@ impl Client {
             return Ok(body);
         }
         let document: serde_json::Value = serde_json::from_str(&body).unwrap_or_default();
-        let message = document["error"].as_str().map_or_else(|| status.to_string(), Into::into);
+        let message = document["message"].as_str().map_or_else(|| status.to_string(), Into::into);
         if matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND) {
             bail!(Failure::Refused(message));
         }

@@ -30,7 +30,7 @@ pub struct Reply {
 impl Reply {
     /// An error of the request as a whole.
     pub fn error(status: StatusCode, code: &str, message: &str) -> Self {
-        Self { status, ..Self::json(&json!({"error": message, "code": code, "path": ""})) }
+        Self { status, ..Self::json(&json!({"message": message, "code": code, "path": ""})) }
     }
 
     fn failed(error: &anyhow::Error) -> Self {
@@ -38,7 +38,7 @@ impl Reply {
         if let Some(Error { code, path, .. }) = error.downcast_ref() {
             let unknown = *code == ErrorCode::UnknownId;
             let status = if unknown { StatusCode::NOT_FOUND } else { StatusCode::BAD_REQUEST };
-            Self { status, ..Self::json(&json!({"error": message, "code": code, "path": path})) }
+            Self { status, ..Self::json(&json!({"message": message, "code": code, "path": path})) }
         } else if error.is::<lakepress_starrocks::Error>() {
             Self::error(StatusCode::BAD_REQUEST, "invalid_statement", &message)
         } else if error.is::<Failure>() {

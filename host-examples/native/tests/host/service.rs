@@ -235,7 +235,8 @@ async fn bad_requests_are_refused_with_their_cause() {
     for case in cases.trim().lines() {
         let cells: Vec<_> = case.split('|').map(str::trim).collect();
         let (status, answer) = document(lake.path(), cells[0], cells[1]).await;
-        let [code, path, error] = ["code", "path", "error"].map(|it| answer[it].as_str().unwrap());
+        let [code, path, error] =
+            ["code", "path", "message"].map(|it| answer[it].as_str().unwrap());
         assert_eq!(format!("{status} {code} {path}").trim(), cells[2], "{case}");
         assert!(error.contains(cells[3]), "{case}: {error}");
     }
