@@ -168,7 +168,7 @@ outputs! {
         pub since_ms: u64,
     }
 
-    /// The budget, counted in tablets.
+    /// The limit, counted in tablets.
     #[derive(Copy)]
     pub struct Slots {
         /// Tablets on nodes that have not answered. The last job started may take it past `limit`.

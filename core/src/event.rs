@@ -193,8 +193,8 @@ pub enum Event {
         /// When it became visible.
         at_ms: u64,
     },
-    /// Someone else aborted a transaction, or it timed out. This ends a leftover; a running job
-    /// learns of it when its commit fails.
+    /// Someone else aborted a transaction, or it timed out. This ends a leftover, unless
+    /// `restart_gate_needs_publish` is on; a running job learns of it when its commit fails.
     TxnAborted {
         /// The transaction.
         txn: TxnId,

@@ -123,7 +123,7 @@ pub enum Status {
     BelowThreshold,
     /// It waits for its deadline.
     CoolingDown,
-    /// It is due, but a gate or the catalog stops it.
+    /// It is selected, but a gate or the catalog stops it.
     Blocked,
     /// This cycle starts a job for it.
     WouldStart,

@@ -185,7 +185,8 @@ impl fmt::Display for Assumptions {
         write!(
             f,
             "; segments of {} MB; {} threads a node; no failures; running tasks start again; dead \
-             nodes, schema changes and transactions from before a restart stay as they are.",
+             nodes, schema changes and transactions from before a restart stay as they are; a \
+             partition that lists no tablets has a score of 0.",
             self.segment_mb, self.model.threads
         )
     }
