@@ -178,6 +178,22 @@ fn a_policy_is_ranked_at_time_zero_unless_it_asks_for_more() {
 }
 
 #[test]
+fn a_policy_sees_a_partition_s_wait_and_failures() {
+    struct Patient;
+    impl Policy for Patient {
+        fn select(&self, it: &Candidate) -> Selection {
+            Selection::DueAt(it.waiting_since_ms() + u64::from(it.failures()) * 1_000)
+        }
+        fn rank(&self, _: &Candidate, _: u64) -> Rank {
+            Rank::new([0.0; 3])
+        }
+    }
+    let waiting = with(partition(1, 20), json!({"waiting_since_ms": 70, "failures": 3}));
+    let cluster = snapshot(json!({"now_ms": 100, "partitions": [waiting]}));
+    assert_eq!(decide_with(&cluster, &Patient).next_poll_ms, Some(3_070));
+}
+
+#[test]
 fn a_long_queue_is_walked_in_order_to_its_end() {
     for count in [127, 128, 129, 3_000] {
         let score = |id: u64| 9.5 + (id * 7 % 601) as f64 / 2.0;
