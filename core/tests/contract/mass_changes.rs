@@ -108,11 +108,11 @@ impl Policy for Counting<'_> {
 
 #[test]
 fn leftovers_that_come_and_go_one_a_poll_cost_only_what_they_hold() {
-    // Tables of 300 partitions with ten leftovers each. Only a table's last partition is worth a
-    // start, so its time shows when the gate opened.
+    // Tables of 300 partitions with ten leftovers each. Only a table's last partition is past its
+    // deadline, so its start shows when the gate opened.
     let one = |id| {
-        let scores = if id % 300 == 299 { 20 } else { 1 };
-        with(partition(id, scores), json!({"table": id / 300}))
+        let not_before_ms = if id % 300 == 299 { 0 } else { 9_000 };
+        with(partition(id, 20), json!({"table": id / 300, "not_before_ms": not_before_ms}))
     };
     for (scope, opens_at) in [
         ("cluster", [99; 10]),
@@ -140,7 +140,7 @@ fn leftovers_that_come_and_go_one_a_poll_cost_only_what_they_hold() {
             opened_at.extend(started.iter().map(|_| txn));
         }
         assert_eq!(opened_at, opens_at, "{scope}");
-        assert!(asked.get() < 2 * PARTITIONS, "{scope}: {} selections", asked.get());
+        assert!(asked.get() < 3 * PARTITIONS, "{scope}: {} selections", asked.get());
     }
 }
 

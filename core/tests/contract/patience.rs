@@ -74,3 +74,13 @@ fn a_delay_is_called_backing_off_or_no_progress_only_when_it_has_grown() {
     assert_eq!(reason(json!({}), json!({"punish_factor": 2})), Reason::NO_PROGRESS);
     assert_eq!(reason(json!({}), json!({"punish_factor": 1})), Reason::DELAYED);
 }
+
+#[test]
+fn a_wait_begins_with_the_load_that_reaches_the_threshold() {
+    for (old_score, since_ms) in [(9.5, 500), (10.0, 0), (10.5, 0)] {
+        let mut scheduler = scheduler(json!({"partitions": [partition(1, old_score)]}));
+        let load = json!({"partition": 1, "version": 2, "scores": 20, "at_ms": 500});
+        report(&mut scheduler, json!({"loaded": load}));
+        assert_eq!(known(&scheduler, 1).waiting_since_ms, Some(since_ms), "{old_score}");
+    }
+}
