@@ -177,7 +177,7 @@ impl<'a> Reader<'a> {
     fn node(&mut self, row: &Row, id: Column, place: Place) -> Result<(), Error> {
         let heartbeat_ms = self.optional_time(row, Column::LastHeartbeat);
         let new = NodeRow::read(row, id, heartbeat_ms, place)?;
-        let (id, alive, place) = (new.id, new.alive, new.place);
+        let (id, alive) = (new.id, new.alive);
         match self.exports.nodes.insert(id, new) {
             Some(old) if old.alive != alive => {
                 self.differs(&format!("node {id}"), old.place, place)
