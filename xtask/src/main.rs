@@ -76,7 +76,7 @@ enum Part {
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?);
+    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").canonicalize()?);
     match Task::parse() {
         Task::Test { parts } => {
             test(&shell, if parts.is_empty() { Part::value_variants() } else { &parts })

@@ -37,7 +37,7 @@ fn planted_breaks_are_named() {
             poll(now: number): Decisions;
         }"#;
     let shell = Shell::new().unwrap();
-    shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
+    shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
     let folder = shell.create_temp_dir().unwrap();
     let list = |versions: &[String]| {
         let file = |n| folder.path().join(format!("v{n}.d.ts"));
