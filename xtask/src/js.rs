@@ -49,6 +49,5 @@ pub fn test(shell: &Shell) -> Result<()> {
     let chromium = node::chromium(shell)?;
     let _inside = shell.push_dir(PACKAGE);
     cmd!(shell, "npm run --silent lint").run()?;
-    let unshrunk = (!wasm::can_shrink()).then_some(("LAKEPRESS_UNSHRUNK", "1"));
-    Ok(cmd!(shell, "npm test --silent").env("CHROMIUM", chromium).envs(unshrunk).run()?)
+    Ok(cmd!(shell, "npm test --silent").env("CHROMIUM", chromium).run()?)
 }

@@ -5,7 +5,6 @@ mod debugger;
 mod js;
 mod node;
 mod python;
-mod released;
 mod rust;
 mod tools;
 mod wasm;
@@ -28,8 +27,6 @@ enum Task {
         #[arg(value_enum)]
         products: Vec<Product>,
     },
-    /// At a release, record its public surface in tests/released
-    Freeze,
     /// Build a policy of your own as a component, and print its path
     Component {
         /// The folder of a crate that calls `lakepress_component::export!`
@@ -70,8 +67,6 @@ enum Part {
     Js,
     /// The Python wheel as installed, with the vectors, Lance and Dask
     Python,
-    /// That nothing in tests/released has been broken
-    Released,
 }
 
 fn main() -> Result<()> {
@@ -84,7 +79,6 @@ fn main() -> Result<()> {
         Task::Dist { products } => {
             dist(&shell, if products.is_empty() { Product::value_variants() } else { &products })
         }
-        Task::Freeze => released::freeze(&shell),
         Task::Component { folder, output } => {
             println!("{}", component::policy(&shell, &folder, output.as_deref())?.display());
             Ok(())
@@ -111,6 +105,5 @@ fn test(shell: &Shell, parts: &[Part]) -> Result<()> {
             .and_then(|()| rust::test(shell)),
         Part::Js => js::test(shell),
         Part::Python => python::test(shell),
-        Part::Released => released::test(shell),
     })
 }

@@ -47,7 +47,7 @@ pub fn bind(module: &Path, folder: &Path, name: &str) -> Result<()> {
 }
 
 /// Whether wasm-opt is there or can be fetched.
-pub fn can_shrink() -> bool {
+fn can_shrink() -> bool {
     tools::has_conda(BINARYEN) || tools::find(&["micromamba"]).is_some()
 }
 
@@ -82,8 +82,6 @@ fn cargo(shell: &Shell) -> Result<Cmd<'_>> {
         ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1"),
         ("CARGO_PROFILE_RELEASE_PANIC", "abort"),
         ("CARGO_PROFILE_RELEASE_STRIP", "symbols"),
-        // Nearly as small as opt-level z, whose polls take a quarter longer.
-        ("CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS", "-Cllvm-args=-inlinehint-threshold=50"),
     ]))
 }
 
