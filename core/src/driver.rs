@@ -1,14 +1,17 @@
 //! The loop around the scheduler that all Rust hosts share. It does no I/O either: a [`Host`] does.
 
-use crate::{
-    Abort, Commit, Decisions, Error, Event, NodeId, PartitionId, Pin, Policy, Scheduler, Start,
+use crate::explain::Explanation;
+use crate::model::{
+    Abort, Cancel, Commit, Decisions, Error, Event, NodeId, PartitionId, Pin, SnapshotData, Start,
     Task, TxnId,
 };
+use crate::scheduler::Scheduler;
+use crate::select::Policy;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-/// A scheduler, wherever it runs: linked in, in a sandbox, or behind a
-/// [`Recorder`](crate::trace::Recorder).
+/// A scheduler, wherever it runs: linked in, in a sandbox, in another process, or behind a
+/// [`Recorder`](crate::trace::Recorder). Even questions take `&mut self`, as a sandbox needs.
 pub trait Engine {
     /// Bad input, or a fault of whatever the scheduler runs in.
     type Error;
@@ -18,6 +21,25 @@ pub trait Engine {
 
     /// As [`Scheduler::poll`].
     fn poll(&mut self, now_ms: u64) -> Result<Decisions, Self::Error>;
+
+    /// As [`Scheduler::to_data`].
+    fn save(&mut self) -> Result<SnapshotData, Self::Error>;
+
+    /// Replaces all that the scheduler knows by this snapshot. After an error it is unchanged.
+    fn load(&mut self, snapshot: SnapshotData) -> Result<(), Self::Error>;
+
+    /// As [`Scheduler::cancel`].
+    fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>, Self::Error>;
+
+    /// As [`Scheduler::explain`], for one partition. It gives `None` for an unknown one.
+    fn explain_partition(
+        &mut self,
+        now_ms: u64,
+        partition: PartitionId,
+    ) -> Result<Option<Explanation>, Self::Error>;
+
+    /// The core's error inside this one if it means bad input, and `None` for the engine's own fault.
+    fn refusal<'a>(&self, error: &'a Self::Error) -> Option<&'a Error>;
 }
 
 impl<P: Policy> Engine for Scheduler<P> {
@@ -29,6 +51,31 @@ impl<P: Policy> Engine for Scheduler<P> {
 
     fn poll(&mut self, now_ms: u64) -> Result<Decisions, Error> {
         Ok(Scheduler::poll(self, now_ms))
+    }
+
+    fn save(&mut self) -> Result<SnapshotData, Error> {
+        Ok(self.to_data())
+    }
+
+    fn load(&mut self, snapshot: SnapshotData) -> Result<(), Error> {
+        self.replace_state(snapshot.try_into()?);
+        Ok(())
+    }
+
+    fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>, Error> {
+        Ok(self.cancel(txn))
+    }
+
+    fn explain_partition(
+        &mut self,
+        now_ms: u64,
+        partition: PartitionId,
+    ) -> Result<Option<Explanation>, Error> {
+        Ok(self.explain(now_ms).partition(partition))
+    }
+
+    fn refusal<'a>(&self, error: &'a Error) -> Option<&'a Error> {
+        Some(error)
     }
 }
 

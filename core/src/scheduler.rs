@@ -1,17 +1,20 @@
-//! The rules, kept warm between events.
+//! The rules as a running service: events in, decisions out.
 
-use crate::index::{Index, Warm};
-use crate::limits::MAX_TIME_MS;
-use crate::policy::BuiltIn;
-use crate::rules::{self, Context};
-use crate::store::Store;
-use crate::{
-    Cancel, Decisions, Error, Event, Explainer, History, Job, PartitionId, Policy, Reason, Scores,
-    Settings, Snapshot, SnapshotData, TxnId, validate,
+use crate::cycle::{self, finish, gate};
+use crate::explain::Explainer;
+use crate::model::limits::MAX_TIME_MS;
+use crate::model::{
+    Cancel, Decisions, Error, Event, History, Job, Leftover, Node, Partition, PartitionId, Reason,
+    Scores, SnapshotData, TxnId,
 };
+use crate::queue::{IncrementalIndex, Reference};
+use crate::select::{BuiltIn, Context, Policy};
+use crate::settings::Settings;
+use crate::state::{Snapshot, State};
+use alloc::vec::Vec;
 
-/// Events whose rows are fetched together.
-const BURST: usize = 64;
+/// The partitions of this many events are prefetched together.
+const PREFETCHED_EVENTS: usize = 64;
 
 /// The incremental scheduler: [`apply`](Self::apply) facts, [`poll`](Self::poll) for decisions.
 ///
@@ -19,46 +22,45 @@ const BURST: usize = 64;
 /// changed since the last poll.
 #[derive(Clone, Debug)]
 pub struct Scheduler<P = BuiltIn> {
-    store: Store,
-    index: Warm,
+    state: State,
+    index: IncrementalIndex,
     policy: P,
 }
 
 impl Scheduler {
     /// A ready leader that knows no nodes or partitions yet.
     pub fn new(settings: Settings, now_ms: u64) -> Self {
-        let now_ms = now_ms.min(MAX_TIME_MS);
-        let store = Store::from_data(SnapshotData { now_ms, ..SnapshotData::default() }, settings);
-        Self::restore(Snapshot { store })
+        Self::restore(Snapshot { state: State::new(settings, now_ms.min(MAX_TIME_MS)) })
     }
 
     /// Carries on from a snapshot, running jobs included.
     pub fn restore(snapshot: Snapshot) -> Self {
-        Self { store: snapshot.store, index: Warm::default(), policy: BuiltIn }
+        Self { state: snapshot.state, index: IncrementalIndex::default(), policy: BuiltIn }
     }
 }
 
 impl<P: Policy> Scheduler<P> {
     /// The same scheduler with your own selection and ordering.
     pub fn with_policy<Q: Policy>(self, policy: Q) -> Scheduler<Q> {
-        Scheduler { store: self.store, index: Warm::default(), policy }
+        Scheduler { state: self.state, index: IncrementalIndex::default(), policy }
     }
 
     /// Takes one fact. After an error the scheduler is unchanged.
     pub fn apply(&mut self, event: &Event) -> Result<(), Error> {
-        validate::events(core::slice::from_ref(event), &self.store).map_err(|(_, error)| error)?;
-        self.take(event);
+        self.state.validate(core::slice::from_ref(event)).map_err(|(_, error)| error)?;
+        self.state.apply(event, &mut self.index.watcher(&self.policy));
         Ok(())
     }
 
     /// Takes a batch in order, or after an error none of it. The error's path starts with the
     /// event's index, as in `[2].loaded.scores.max`.
     pub fn apply_all(&mut self, events: &[Event]) -> Result<(), Error> {
-        validate::events(events, &self.store)
-            .map_err(|(index, error)| error.within(format_args!("[{index}]")))?;
-        for burst in events.chunks(BURST) {
-            self.store.rows.fetch(burst.iter().filter_map(Event::changed_partition));
-            burst.iter().for_each(|event| self.take(event));
+        let checked = self.state.validate(events);
+        checked.map_err(|(index, error)| error.within(format_args!("[{index}]")))?;
+        let mut watcher = self.index.watcher(&self.policy);
+        for chunk in events.chunks(PREFETCHED_EVENTS) {
+            self.state.partitions.prefetch(chunk.iter().filter_map(Event::reported_partition));
+            chunk.iter().for_each(|event| self.state.apply(event, &mut watcher));
         }
         Ok(())
     }
@@ -71,30 +73,52 @@ impl<P: Policy> Scheduler<P> {
     #[must_use = "the scheduler expects these decisions to be carried out"]
     pub fn poll(&mut self, now_ms: u64) -> Decisions {
         let now_ms = now_ms.min(MAX_TIME_MS);
-        self.index.before_poll(&self.store, now_ms);
-        self.store.move_clock(now_ms);
-        let context = Context::new(&self.store, &self.policy, now_ms);
-        self.index.settle(&context);
-        let cycle = rules::cycle(&context, Index::Warm(&self.index));
-        self.index.after_cycle(&context, &cycle);
-        self.store.enact(&cycle);
+        self.state.move_clock(now_ms, &mut self.index.watcher(&self.policy));
+        let context = Context::new(&self.state, &self.policy, now_ms);
+        // Behind a closed gate nothing reads the index, and each new leftover would undo the work.
+        let gate_is_open = gate::closed(&context).is_none();
+        if gate_is_open {
+            self.index.refresh(&context);
+        }
+        let (cycle, _) = cycle::run(&context, &self.index);
+        if gate_is_open {
+            self.index.jobs_checked();
+        }
+        self.state.book(&cycle.decisions, &cycle.booking, &mut self.index.watcher(&self.policy));
         cycle.decisions
     }
 
     /// The nodes to tell to stop for `CANCEL COMPACTION`, if any. The job goes on until they answer.
     pub fn cancel(&self, txn: TxnId) -> Option<Cancel> {
-        let job = self.store.jobs.get(self.store.jobs.partition_of(txn)?)?;
-        rules::finish::cancel(job, &self.store.settings.values, Reason::CANCELLED)
+        finish::cancel(self.state.jobs.of_txn(txn)?, self.settings().values(), Reason::CANCELLED)
     }
 
     /// All that the scheduler knows, at the time of its last poll.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot { store: self.store.clone() }
+        Snapshot { state: self.state.clone() }
     }
 
     /// The document of [`snapshot`](Self::snapshot), without the copy in between.
     pub fn to_data(&self) -> SnapshotData {
-        self.store.to_data()
+        self.state.to_data()
+    }
+
+    /// That document with an empty list of partitions. With [`partition`](Self::partition), it
+    /// lets you write a large snapshot in pieces.
+    pub fn to_data_without_partitions(&self) -> SnapshotData {
+        self.state.to_data_without_partitions()
+    }
+
+    /// Every known partition's id, in order.
+    pub fn partition_ids(&self) -> Vec<PartitionId> {
+        let mut ids: Vec<_> = self.state.partitions.iter().map(|partition| partition.id).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// One partition, as a snapshot has it.
+    pub fn partition(&self, id: PartitionId) -> Option<Partition> {
+        self.state.partitions.get(id).map(|partition| self.state.partition_data(partition))
     }
 
     /// Explains the cycle that a poll at `now_ms` would run. It costs a scan of all partitions.
@@ -104,44 +128,50 @@ impl<P: Policy> Scheduler<P> {
 
     /// What a poll would decide under other settings. Nothing is booked.
     pub fn what_if(&self, settings: &Settings, now_ms: u64) -> Decisions {
-        let waits = &self.store.jobs.waits_under(&settings.values);
-        rules::cycle(&Context { settings, waits, ..self.context(now_ms) }, Index::Scan).decisions
+        let context = Context { settings, ..self.context(now_ms) };
+        cycle::run(&context, &Reference::new(&context)).0.decisions
     }
 
     /// The settings in force. [`Event::Configure`] changes them.
     pub fn settings(&self) -> &Settings {
-        &self.store.settings
+        &self.state.settings
     }
 
     /// The running jobs, in order of partition id.
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {
-        self.store.jobs.iter()
+        self.state.jobs.iter()
+    }
+
+    /// The registered nodes, in order of id.
+    pub fn nodes(&self) -> Vec<Node> {
+        self.state.nodes.in_order()
+    }
+
+    /// The transactions from before a restart that have not ended, in order of id.
+    pub fn leftovers(&self) -> Vec<Leftover> {
+        self.state.leftovers.in_order()
     }
 
     /// Every known partition's scores, in order of id. Far cheaper than a snapshot.
     pub fn scores(&self) -> impl Iterator<Item = (PartitionId, Option<Scores>)> {
-        self.store.rows.in_order().into_iter().map(|row| (row.id, row.stats.scores()))
+        self.state.partitions.in_order().into_iter().map(|it| (it.id, it.stats.scores()))
     }
 
     /// A partition's name, if it has one.
     pub fn name(&self, partition: PartitionId) -> Option<&str> {
-        self.store.name(partition)
+        self.state.name(partition)
     }
 
     /// The most recent finished jobs.
     pub fn history(&self) -> &History {
-        &self.store.history
+        &self.state.history
+    }
+
+    pub(crate) fn replace_state(&mut self, snapshot: Snapshot) {
+        (self.state, self.index) = (snapshot.state, IncrementalIndex::default());
     }
 
     fn context(&self, now_ms: u64) -> Context<'_, P> {
-        Context::new(&self.store, &self.policy, now_ms.min(MAX_TIME_MS))
-    }
-
-    fn take(&mut self, event: &Event) {
-        let context = Context::new(&self.store, &self.policy, self.store.now_ms);
-        self.index.before_event(&context, event);
-        if let Some(partition) = self.store.apply(event) {
-            self.index.job_changed(partition);
-        }
+        Context::new(&self.state, &self.policy, now_ms.min(MAX_TIME_MS))
     }
 }

@@ -1,11 +1,17 @@
 //! What a score costs writers: the delay and refusal of loads that StarRocks has from 3.2.
 
-use crate::Settings;
-use crate::limits::{MAX_TIME_MS, later};
+use crate::model::limits::{MAX_TIME_MS, later};
+use crate::settings::Settings;
 
 /// A load that tries to commit. A score is the highest max score among the partitions that it
 /// wrote, with 0 for a partition that has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Load {
     /// When its transaction began.
@@ -29,6 +35,12 @@ impl Load {
 
 /// The answer to one attempt to commit a load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum Admission {
     /// Commit.
@@ -43,13 +55,13 @@ pub enum Admission {
 
 /// The score above which loads are delayed, if they ever are.
 pub fn threshold(settings: &Settings) -> Option<f64> {
-    let values = &settings.values;
+    let values = settings.values();
     values.ingest_slowdown.then(|| values.slowdown_threshold.max(values.min_score))
 }
 
 /// The score above which loads are refused, if they ever are.
 pub fn upper_bound(settings: &Settings) -> Option<u64> {
-    let values = &settings.values;
+    let values = settings.values();
     (values.ingest_slowdown && values.score_upper_bound > 0)
         .then(|| values.score_upper_bound.max(values.min_score as u64))
 }
@@ -64,14 +76,14 @@ pub fn upper_bound(settings: &Settings) -> Option<u64> {
 pub fn delay_ms(settings: &Settings, write_ms: u64, score: f64) -> u64 {
     threshold(settings).map_or(0, |threshold| {
         // The cast truncates, and takes a negative product to 0.
-        let delay = write_ms as f64 * (score - threshold) * settings.values.slowdown_ratio;
+        let delay = write_ms as f64 * (score - threshold) * settings.values().slowdown_ratio;
         (delay as u64).min(MAX_TIME_MS)
     })
 }
 
 /// Answers a load's attempt to commit at `now_ms`. Compactions are exempt.
 pub fn admit(settings: &Settings, load: &Load, now_ms: u64) -> Admission {
-    if !settings.values.ingest_slowdown {
+    if !settings.values().ingest_slowdown {
         return Admission::Commit;
     }
     let write_ms = load.first_attempt_ms.saturating_sub(load.began_ms);

@@ -1,8 +1,11 @@
 //! Recording a scheduler's life, and running it again.
 
 use crate::driver::Engine;
-use crate::policy::BuiltIn;
-use crate::{Decisions, Error, ErrorCode, Event, Policy, Scheduler, Snapshot, SnapshotData};
+use crate::explain::Explanation;
+use crate::model::{Cancel, Decisions, Error, ErrorCode, Event, PartitionId, SnapshotData, TxnId};
+use crate::scheduler::Scheduler;
+use crate::select::{BuiltIn, Policy};
+use crate::state::Snapshot;
 use alloc::boxed::Box;
 
 /// One line of a trace, which is stored as JSON Lines.
@@ -77,6 +80,32 @@ impl<E: Engine, W: FnMut(Line)> Engine for Recorder<E, W> {
         let decisions = self.engine.poll(now_ms)?;
         (self.write)(Line::Poll(Box::new(decisions.clone())));
         Ok(decisions)
+    }
+
+    fn save(&mut self) -> Result<SnapshotData, E::Error> {
+        self.engine.save()
+    }
+
+    fn load(&mut self, snapshot: SnapshotData) -> Result<(), E::Error> {
+        self.engine.load(snapshot.clone())?;
+        (self.write)(Line::Snapshot(Box::new(snapshot)));
+        Ok(())
+    }
+
+    fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>, E::Error> {
+        self.engine.cancel_job(txn)
+    }
+
+    fn explain_partition(
+        &mut self,
+        now_ms: u64,
+        partition: PartitionId,
+    ) -> Result<Option<Explanation>, E::Error> {
+        self.engine.explain_partition(now_ms, partition)
+    }
+
+    fn refusal<'a>(&self, error: &'a E::Error) -> Option<&'a Error> {
+        self.engine.refusal(error)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The answer to "why is this partition not compacted?".
 
-use crate::{FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TxnId};
+use crate::model::{FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TxnId};
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -65,7 +65,7 @@ answers! {
         pub position: u64,
         /// The length of the queue.
         pub length: u64,
-        /// The slots to be freed before the walk reaches it, as the queue stands.
+        /// The slots to be freed before the cycle reaches it, as the queue stands.
         pub slots_short: u64,
     }
 

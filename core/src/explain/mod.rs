@@ -6,16 +6,18 @@ mod words;
 pub use data::{Explanation, Holder, JobProgress, QueuePlace, Status};
 pub use words::Span;
 
-use crate::collections::{IdMap, IdSet, sort_by_number, sorted_by_number};
-use crate::index::Index;
-use crate::policy::BuiltIn;
-use crate::rules::admit::{Claim, Hold};
-use crate::rules::start::Obstacle;
-use crate::rules::{self, Context, Cycle, gate, patience, select, start};
-use crate::store::Row;
-use crate::{Decisions, FinishedJob, Job, JobState, PartitionId, Policy, Reason, Snapshot, TxnId};
+use crate::cycle::adaptive::{Blocker, Headroom, NodeLoads};
+use crate::cycle::new_job::{self, Obstacle};
+use crate::cycle::{self, Cycle, start};
+use crate::model::{
+    Decisions, FinishedJob, IdMap, IdSet, Job, JobState, PartitionId, Reason, TxnId, sorted_by_key,
+};
+use crate::queue::Reference;
+use crate::select::{self, BuiltIn, Context, Policy};
+use crate::state::{PartitionState, Snapshot};
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 const HOLDERS_SHOWN: usize = 5;
 
@@ -24,6 +26,8 @@ const HOLDERS_SHOWN: usize = 5;
 pub struct Explainer<'a, P = BuiltIn> {
     context: Context<'a, P>,
     cycle: Cycle,
+    loads: NodeLoads,
+    start_reasons: IdMap<PartitionId, Reason>,
     queue: IdMap<PartitionId, QueuePlace>,
     holders: Vec<Holder>,
     last_jobs: IdMap<PartitionId, FinishedJob>,
@@ -43,13 +47,15 @@ impl<'a> Explainer<'a> {
 impl<'a, P: Policy> Explainer<'a, P> {
     /// Explains what [`decide_with`](crate::decide_with) decides.
     pub fn with_policy(snapshot: &'a Snapshot, policy: &'a P) -> Self {
-        Self::of(snapshot.context(policy))
+        Self::of(Context::new(&snapshot.state, policy, snapshot.now_ms()))
     }
 
     pub(crate) fn of(context: Context<'a, P>) -> Self {
-        let cycle = rules::cycle(&context, Index::Scan);
+        let queue = Reference::new(&context);
+        let (cycle, loads) = cycle::run(&context, &queue);
+        let starts = cycle.decisions.starts.iter();
         let mut last_jobs = IdMap::<_, FinishedJob>::default();
-        for record in context.store.history.iter().chain(&cycle.decisions.finished) {
+        for record in context.state.history.iter().chain(&cycle.decisions.finished) {
             if last_jobs
                 .get(&record.partition)
                 .is_none_or(|last| last.finished_ms <= record.finished_ms)
@@ -58,10 +64,12 @@ impl<'a, P: Policy> Explainer<'a, P> {
             }
         }
         Self {
-            queue: queue_places(&context, &cycle),
+            queue: queue_places(&context, &queue, &cycle),
+            start_reasons: starts.map(|start| (start.partition, start.reason.clone())).collect(),
+            loads,
             holders: holders(&context, &cycle),
             last_jobs,
-            first_leftover: context.store.leftovers.in_order().first().map(|leftover| leftover.txn),
+            first_leftover: context.state.leftovers.in_order().first().map(|leftover| leftover.txn),
             context,
             cycle,
         }
@@ -79,65 +87,82 @@ impl<'a, P: Policy> Explainer<'a, P> {
 
     /// One partition, if it is known.
     pub fn partition(&self, partition: PartitionId) -> Option<Explanation> {
-        self.context.store.rows.get(partition).map(|row| self.explain(row))
+        self.context.state.partitions.get(partition).map(|partition| self.explain(partition))
     }
 
     /// Every partition, in order of id.
     pub fn partitions(&self) -> impl Iterator<Item = Explanation> {
-        self.context.store.rows.in_order().into_iter().map(|row| self.explain(row))
+        self.context
+            .state
+            .partitions
+            .in_order()
+            .into_iter()
+            .map(|partition| self.explain(partition))
     }
 
     /// Every partition's status alone, in order of id. Far cheaper than the whole explanations.
     pub fn statuses(&self) -> impl Iterator<Item = (PartitionId, Status)> {
-        self.context.store.rows.in_order().into_iter().map(|row| (row.id, self.standing(row).0))
+        self.context
+            .state
+            .partitions
+            .in_order()
+            .into_iter()
+            .map(|partition| (partition.id, self.standing(partition).0))
     }
 
-    fn explain(&self, row: &Row) -> Explanation {
-        let store = self.context.store;
-        let (status, reason, until_ms) = self.standing(row);
+    fn explain(&self, partition: &PartitionState) -> Explanation {
+        let state = self.context.state;
+        let (status, reason, until_ms) = self.standing(partition);
         let leftover = (reason == Reason::RESTART_GATE)
-            .then(|| gate::holder(&self.context, row).or(self.first_leftover));
+            .then(|| select::holding_leftover(&self.context, partition).or(self.first_leftover));
         let shown = if status == Status::WaitingForSlots { HOLDERS_SHOWN } else { 0 };
         let mut explanation = Explanation {
-            partition: row.id,
-            name: store.name(row.id).map(String::from),
+            partition: partition.id,
+            name: state.name(partition.id).map(String::from),
             status,
             reason,
             summary: String::new(),
             unblock: None,
-            scores: row.stats.scores(),
+            scores: partition.stats.scores(),
             min_score: self.context.values().min_score,
-            tablets: row.tablets.len() as u64,
+            tablets: partition.tablets.len() as u64,
             until_ms,
             leftover: leftover.flatten(),
-            node: self.hold(row).filter(|_| status == Status::WaitingForSlots).and_then(Hold::node),
-            failures: self.cycle.freed(row.id).unwrap_or(&row.stats).failures,
-            queue: self.queue.get(&row.id).copied(),
+            node: self
+                .blocker(partition)
+                .filter(|_| status == Status::WaitingForSlots)
+                .and_then(Blocker::node),
+            failures: self.cycle.stats(partition).failures,
+            queue: self.queue.get(&partition.id).copied(),
             slots: self.cycle.decisions.slots,
             holders: self.holders.iter().take(shown).cloned().collect(),
-            job: self.job(row).map(progress),
-            last_job: self.last_jobs.get(&row.id).cloned(),
+            job: self.job(partition).map(progress),
+            last_job: self.last_jobs.get(&partition.id).cloned(),
         };
-        let candidate = self.context.candidate(row, &row.stats);
+        let candidate = self.context.candidate(partition, &partition.stats);
         (explanation.summary, explanation.unblock) =
             words::describe(&explanation, &candidate, self.context.now_ms);
         explanation
     }
 
-    fn job(&self, row: &Row) -> Option<&'a Job> {
-        self.context.store.jobs.get(row.id).filter(|_| self.cycle.freed(row.id).is_none())
+    fn job(&self, partition: &PartitionState) -> Option<&'a Job> {
+        self.context
+            .state
+            .jobs
+            .get(partition.id)
+            .filter(|_| !self.cycle.booking.has_ended(partition.id))
     }
 
-    fn standing(&self, row: &Row) -> Standing {
+    fn standing(&self, partition: &PartitionState) -> Standing {
         let (context, decisions) = (&self.context, &self.cycle.decisions);
-        if let Some(job) = self.job(row) {
+        if let Some(job) = self.job(partition) {
             return (Status::Running, self.stage(job), None);
         }
-        if context.store.is_gone(row) {
+        if context.state.is_dropped(partition) {
             return (Status::Dropped, Reason::DROPPED, None);
         }
-        let stats = self.cycle.freed(row.id).unwrap_or(&row.stats);
-        let candidate = context.candidate(row, stats);
+        let stats = self.cycle.stats(partition);
+        let candidate = context.candidate(partition, stats);
         let due_ms = match select::due_ms(context, &candidate) {
             Ok(due_ms) => due_ms,
             Err(reason) if reason == Reason::DISABLED => return (Status::Disabled, reason, None),
@@ -152,35 +177,36 @@ impl<'a, P: Policy> Explainer<'a, P> {
         } else if let Some(gate) = &decisions.gate {
             (Status::Blocked, gate.clone(), None)
         } else if until_ms.is_some() {
-            let reason = if patience::backs_off(context.values(), stats) {
+            let reason = if stats.backs_off(context.values()) {
                 Reason::BACKING_OFF
-            } else if patience::made_no_progress(context.values(), stats) {
+            } else if stats.made_no_progress(context.values()) {
                 Reason::NO_PROGRESS
             } else {
                 Reason::DELAYED
             };
             (Status::CoolingDown, reason, until_ms)
         } else if let Some(Obstacle::Delay(reason) | Obstacle::Skip(reason)) =
-            start::obstacle(context, row)
+            new_job::obstacle(context, partition)
         {
-            let until_ms = self.delayed_until(row, &reason);
+            let until_ms = self.delayed_until(partition, &reason);
             (Status::Blocked, reason, until_ms)
-        } else if context.was_tried(row.id) {
+        } else if context.was_tried(partition.id) {
             (Status::CoolingDown, Reason::ALREADY_TRIED, None)
-        } else if decisions.pins.binary_search_by_key(&row.id, |pin| pin.partition).is_ok() {
-            (Status::WouldStart, start::reason(context, &self.cycle, &candidate), None)
+        } else if let Some(reason) = self.start_reasons.get(&partition.id) {
+            (Status::WouldStart, reason.clone(), None)
         } else {
-            let reason = self.shortage(row);
-            let until_ms = self.delayed_until(row, &reason);
+            let reason = self.shortage(partition);
+            let until_ms = self.delayed_until(partition, &reason);
             (Status::WaitingForSlots, reason, until_ms)
         }
     }
 
     /// The deadline that this cycle gives the partition for this reason.
-    fn delayed_until(&self, row: &Row, reason: &Reason) -> Option<u64> {
+    fn delayed_until(&self, partition: &PartitionState, reason: &Reason) -> Option<u64> {
         let delays = &self.cycle.decisions.delays;
-        let last = delays[..delays.partition_point(|delay| delay.partition <= row.id)].last()?;
-        (last.partition == row.id && last.reason == *reason).then_some(last.until_ms)
+        let last =
+            delays[..delays.partition_point(|delay| delay.partition <= partition.id)].last()?;
+        (last.partition == partition.id && last.reason == *reason).then_some(last.until_ms)
     }
 
     fn stage(&self, job: &Job) -> Reason {
@@ -196,15 +222,14 @@ impl<'a, P: Policy> Explainer<'a, P> {
     }
 
     /// What passes the partition over while slots are free.
-    fn hold(&self, row: &Row) -> Option<Hold> {
+    fn blocker(&self, partition: &PartitionState) -> Option<Blocker> {
         let slots = self.cycle.decisions.slots;
-        self.cycle
-            .room
-            .hold(&self.context, slots.used, row, Claim::Backfill)
+        self.loads
+            .blocker(&self.context, slots.used, partition, Headroom::Backfill)
             .filter(|_| slots.used < slots.limit)
     }
 
-    fn shortage(&self, row: &Row) -> Reason {
+    fn shortage(&self, partition: &PartitionState) -> Reason {
         let slots = self.cycle.decisions.slots;
         if self.context.values().max_tasks == 0 {
             Reason::SWITCHED_OFF
@@ -215,48 +240,54 @@ impl<'a, P: Policy> Explainer<'a, P> {
         } else if start::awaits_commits(&self.context, &self.cycle) {
             Reason::AWAITING_COMMITS
         } else {
-            self.hold(row).map_or(Reason::QUEUE_HELD, Hold::reason)
+            self.blocker(partition).map_or(Reason::QUEUE_HELD, Blocker::reason)
         }
     }
 }
 
-fn queue_places<P: Policy>(context: &Context<P>, cycle: &Cycle) -> IdMap<PartitionId, QueuePlace> {
-    let places = start::queue(context, Index::Scan, cycle).ready;
-    let rows = places.filter_map(|place| context.store.rows.get(place.partition()));
-    let mut rows: Vec<_> = rows.filter(|row| !start::was_swept(context, cycle, row)).collect();
-    if let Some(at) = rows.iter().position(|row| cycle.out_of_order == Some(row.id)) {
-        let first = rows.remove(at);
-        rows.insert(0, first);
+fn queue_places<P: Policy>(
+    context: &Context<P>,
+    queue: &Reference,
+    cycle: &Cycle,
+) -> IdMap<PartitionId, QueuePlace> {
+    let freed = start::freed_queue(context, cycle);
+    let due = start::due_partitions(context, queue, &freed);
+    let mut partitions: Vec<_> =
+        due.filter(|partition| !cycle.has_swept(context.state, partition)).collect();
+    // A table's turn tries one partition ahead of the queue.
+    if let Some(first) = cycle.booking.turn_table.and(cycle.booking.tried.first()) {
+        partitions.sort_by_key(|partition| partition.id != *first);
     }
-    let tried: IdSet<_> = cycle.tried.iter().copied().collect();
+    let tried: IdSet<_> = cycle.booking.tried.iter().copied().collect();
     let slots = cycle.decisions.slots;
     let mut used = slots.used;
-    let place = |(index, row): (usize, &&Row)| {
-        let reached = tried.contains(&row.id);
+    let place = |(index, partition): (usize, &&PartitionState)| {
+        let reached = tried.contains(&partition.id);
         let slots_short = if reached { 0 } else { (used + 1).saturating_sub(slots.limit) };
-        if !reached && start::obstacle(context, row).is_none() {
-            used += row.tablets.len() as u64;
+        if !reached && new_job::obstacle(context, partition).is_none() {
+            used += partition.tablets.len() as u64;
         }
-        (row.id, QueuePlace { position: index as u64 + 1, length: rows.len() as u64, slots_short })
+        (
+            partition.id,
+            QueuePlace { position: index as u64 + 1, length: partitions.len() as u64, slots_short },
+        )
     };
-    rows.iter().enumerate().map(place).collect()
+    partitions.iter().enumerate().map(place).collect()
 }
 
 fn holders<P>(context: &Context<P>, cycle: &Cycle) -> Vec<Holder> {
     let holder = |partition, txn, slots, started_ms| {
-        let name = context.store.name(partition).map(String::from);
+        let name = context.state.name(partition).map(String::from);
         Holder { partition, name, txn, slots, started_ms }
     };
-    let running = context.store.jobs.iter().filter(|job| cycle.freed(job.partition).is_none());
+    let running = context.state.jobs.iter().filter(|job| !cycle.booking.has_ended(job.partition));
     let running = running.map(|job| holder(job.partition, job.txn, job.slots(), job.started_ms));
     let starting = cycle.decisions.starts.iter().map(|start| {
         let slots = start.tasks.iter().map(|task| task.tablets.len() as u64).sum();
         holder(start.partition, None, slots, start.started_ms)
     });
     let holders = running.chain(starting).filter(|holder| holder.slots > 0);
-    let mut holders = sorted_by_number(holders, |holder| holder.partition.0);
-    sort_by_number(&mut holders, |holder| u64::MAX - holder.slots);
-    holders
+    sorted_by_key(holders, |holder| (Reverse(holder.slots), holder.partition))
 }
 
 fn progress(job: &Job) -> JobProgress {

@@ -1,8 +1,7 @@
 //! An explanation in plain words. It only phrases what the rules have found.
 
-use super::Explanation;
-use crate::number::Number;
-use crate::policy::Candidate;
+use super::data::Explanation;
+use crate::select::Candidate;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -41,12 +40,11 @@ pub fn describe(it: &Explanation, candidate: &Candidate, now_ms: u64) -> (String
 
 fn with_numbers(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<String> {
     let since = |then_ms: u64| Span(now_ms.saturating_sub(then_ms));
-    let settings = &candidate.settings.values;
+    let settings = candidate.settings.values();
     Some(match it.reason.as_str() {
         "score_too_low" => format!(
             "Its highest tablet score is {}, below the threshold of {}.",
-            Number(it.scores?.max),
-            Number(it.min_score)
+            it.scores?.max, it.min_score
         ),
         "too_few_versions" => format!(
             "It has {} since its last compaction, and needs {}.",
@@ -143,7 +141,7 @@ fn with_numbers(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<
 }
 
 fn unblock(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<String> {
-    let settings = &candidate.settings.values;
+    let settings = candidate.settings.values();
     let advice = match it.reason.as_str() {
         "not_leader" => "Ask the leader: only it schedules.",
         "not_ready" => "The leader finishing its log replay.",

@@ -1,12 +1,12 @@
 //! Reading and writing documents as JSON.
 
-mod cursor;
-mod fault;
-mod reader;
+mod lenient;
+mod message;
 
-use crate::{Error, Snapshot};
+use crate::model::Error;
+use crate::state::Snapshot;
 use alloc::string::String;
-use cursor::Cursor;
+use lenient::Lenient;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -20,9 +20,12 @@ pub fn snapshot(text: impl AsRef<[u8]>) -> Result<Snapshot, Error> {
 /// A byte-order mark is skipped. A whole number may be written as `60000.0` or `"60000"`, and the
 /// name of a state or an event in any letter case.
 pub fn read<T: DeserializeOwned>(text: impl AsRef<[u8]>) -> Result<T, Error> {
-    let mut cursor = Cursor::new(text.as_ref());
-    let document = T::deserialize(&mut cursor).map_err(|fault| cursor.locate(fault))?;
-    cursor.finish().map_err(|fault| cursor.locate(fault))?;
+    let text = text.as_ref();
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let mut parser = serde_json::Deserializer::from_slice(text);
+    let document = serde_path_to_error::deserialize(Lenient(&mut parser))
+        .map_err(|error| message::describe(error.inner(), Some(error.path())))?;
+    parser.end().map_err(|error| message::describe(&error, None))?;
     Ok(document)
 }
 

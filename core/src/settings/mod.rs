@@ -1,29 +1,28 @@
 //! A policy as plain data: a preset and its overrides.
 
-mod data;
+mod derived;
+mod kind;
 mod preset;
+#[cfg(feature = "schema")]
+mod schema;
 mod suggest;
 mod table;
-mod value;
 
-pub use data::SettingsData;
+pub use crate::model::{SettingsData, Value};
+pub use kind::Kind;
 pub use preset::Preset;
-pub use value::{Kind, Value};
+pub use table::{GateScope, ScoreOrder, Selector, Sorter, Values};
 
-pub(crate) use table::{GateScope, ScoreOrder, Selector, Sorter, Values};
-
-use crate::limits::cut;
-use crate::{Error, ErrorCode, Format};
+use crate::model::limits::cut;
+use crate::model::{Error, ErrorCode, Format};
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::ToString;
 use alloc::vec::Vec;
-use core::fmt;
+use kind::{QUOTED_BYTES, mismatch};
 use table::{ALIASES, DEFINITIONS, Definition};
 
 const PRESET_KEY: &str = "preset";
 const FORMAT_KEY: &str = "format";
-/// How much of a bad name or value a message repeats.
-const QUOTED_BYTES: usize = 80;
 
 /// Validated settings: a preset and its overrides.
 ///
@@ -41,7 +40,7 @@ pub struct Settings {
     preset: Preset,
     /// In order of name.
     overrides: Vec<(&'static str, Value)>,
-    pub(crate) values: Values,
+    values: Values,
 }
 
 /// One setting in force.
@@ -58,12 +57,18 @@ pub struct Entry {
     pub overridden: bool,
     /// Whether the StarRocks version that the preset models has this setting.
     pub in_starrocks: bool,
+    meaning: &'static str,
 }
 
 impl Entry {
     /// What the setting does.
     pub fn meaning(&self) -> &'static str {
-        table::meaning(self.key)
+        self.meaning
+    }
+
+    /// Its other names.
+    pub fn aliases(&self) -> impl Iterator<Item = &'static str> {
+        ALIASES.iter().filter(|(_, key)| *key == self.key).map(|(alias, _)| *alias)
     }
 }
 
@@ -102,6 +107,16 @@ impl Settings {
         DEFINITIONS.iter().map(|setting| self.entry(setting))
     }
 
+    /// Every setting as a typed field.
+    pub fn values(&self) -> &Values {
+        &self.values
+    }
+
+    /// The proper name of a setting, given that name or an alias in any letter case.
+    pub fn proper_name(key: &str) -> Option<&'static str> {
+        find(key).map(|setting| setting.key)
+    }
+
     /// The preset under the overrides.
     pub fn preset(&self) -> Preset {
         self.preset
@@ -130,7 +145,8 @@ impl Settings {
             key: setting.key,
             value: (setting.get)(&self.values),
             kind: setting.kind,
-            overridden: self.place_of(setting.key).is_ok(),
+            meaning: setting.meaning,
+            overridden: self.override_index(setting.key).is_ok(),
             in_starrocks: self.preset.models(setting.upstream),
         }
     }
@@ -153,14 +169,14 @@ impl Settings {
         let exact = exact.filter(|exact| (setting.set)(&mut self.values, exact).is_some());
         let refusal = || invalid(setting.key, mismatch(&value.to_string(), setting.kind));
         let exact = exact.ok_or_else(refusal)?;
-        match self.place_of(setting.key) {
+        match self.override_index(setting.key) {
             Ok(at) => self.overrides[at].1 = exact,
             Err(at) => self.overrides.insert(at, (setting.key, exact)),
         }
         Ok(setting.key)
     }
 
-    fn place_of(&self, key: &str) -> Result<usize, usize> {
+    fn override_index(&self, key: &str) -> Result<usize, usize> {
         self.overrides.binary_search_by_key(&key, |(key, _)| key)
     }
 
@@ -168,21 +184,25 @@ impl Settings {
         self.preset = preset;
         self.values = preset.values();
         for setting in DEFINITIONS {
-            if let Ok(at) = self.place_of(setting.key) {
+            if let Ok(at) = self.override_index(setting.key) {
                 (setting.set)(&mut self.values, &self.overrides[at].1);
             }
         }
     }
 }
 
+fn find(key: &str) -> Option<&'static Definition> {
+    let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(key.trim()));
+    let name = alias.map_or(key.trim(), |(_, name)| name);
+    DEFINITIONS.iter().find(|setting| setting.key.eq_ignore_ascii_case(name))
+}
+
 fn definition(key: &str) -> Result<&'static Definition, Error> {
-    let key = cut(key.trim(), QUOTED_BYTES);
-    let typed = key.to_ascii_lowercase();
-    let alias = ALIASES.iter().find(|(alias, _)| *alias == typed);
-    let name = alias.map_or(typed.as_str(), |(_, name)| name);
-    DEFINITIONS.iter().find(|setting| setting.key == name).ok_or_else(|| {
+    find(key).ok_or_else(|| {
+        let key = cut(key.trim(), QUOTED_BYTES);
+        let name = key.to_ascii_lowercase();
         let keys = DEFINITIONS.iter().map(|setting| setting.key).chain([PRESET_KEY]);
-        let meant = if name == "policy" { Some(PRESET_KEY) } else { suggest::nearest(name, keys) };
+        let meant = if name == "policy" { Some(PRESET_KEY) } else { suggest::nearest(&name, keys) };
         let message = match meant {
             Some(meant) => format!("no such setting; did you mean `{meant}`?"),
             None => "no such setting".into(),
@@ -191,8 +211,10 @@ fn definition(key: &str) -> Result<&'static Definition, Error> {
     })
 }
 
-fn mismatch(value: &str, expected: impl fmt::Display) -> String {
-    format!("expected {expected}, found `{}`", cut(value, QUOTED_BYTES))
+impl From<Preset> for SettingsData {
+    fn from(preset: Preset) -> Self {
+        Self::default().with(PRESET_KEY, preset.name())
+    }
 }
 
 impl From<Preset> for Settings {

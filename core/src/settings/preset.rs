@@ -1,7 +1,8 @@
 //! The presets, as plain data.
 
+use super::kind::mismatch;
 use super::table::{GateScope, ScoreOrder, Selector, Sorter, Upstream, Values};
-use crate::{Error, ErrorCode};
+use crate::model::{Error, ErrorCode};
 use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
@@ -158,7 +159,7 @@ impl FromStr for Preset {
         let named = |preset: &&Self| preset.name().eq_ignore_ascii_case(name.trim());
         Self::ALL.iter().find(named).copied().ok_or_else(|| {
             let names: alloc::vec::Vec<_> = Self::ALL.iter().map(|preset| preset.name()).collect();
-            let message = super::mismatch(name, format_args!("one of {}", names.join(", ")));
+            let message = mismatch(name, format_args!("one of {}", names.join(", ")));
             Error::new(ErrorCode::InvalidValue, "", message)
         })
     }

@@ -1,13 +1,16 @@
 //! Every setting, once: its name, type, range, meaning and the StarRocks versions that have it.
 
-use super::value::{Field, Kind, Value};
-use crate::limits::{MAX_HISTORY, MAX_TIME_MS};
+use super::kind::{Field, Kind};
+use crate::model::Value;
+use crate::model::limits::{MAX_HISTORY, MAX_TIME_MS};
 use alloc::vec::Vec;
 
 macro_rules! choices {
-    ($($name:ident { $($variant:ident = $word:literal),* })*) => {$(
+    ($($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),* })*) => {$(
+        $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum $name { $($variant),* }
+        #[non_exhaustive]
+        pub enum $name { $(#[doc = concat!("`", $word, "`")] $variant),* }
 
         impl $name {
             const KIND: Kind = Kind::Choice(&[$($word),*]);
@@ -29,9 +32,13 @@ macro_rules! choices {
 }
 
 choices! {
+    /// What makes a partition due.
     Selector { Score = "ScoreSelector", Simple = "SimpleSelector" }
+    /// How the partitions that are due are ordered.
     Sorter { Score = "ScoreSorter", Random = "RandomSorter" }
+    /// What `ScoreSorter` compares first.
     ScoreOrder { AvgFirst = "avg_first", MaxFirst = "max_first", Urgency = "urgency" }
+    /// What a transaction from before a restart holds back.
     GateScope { Cluster = "cluster", Table = "table", Partition = "partition" }
 }
 
@@ -46,6 +53,7 @@ pub(super) enum Upstream {
 
 pub(super) struct Definition {
     pub key: &'static str,
+    pub meaning: &'static str,
     pub kind: Kind,
     pub upstream: Upstream,
     pub get: fn(&Values) -> Value,
@@ -54,27 +62,21 @@ pub(super) struct Definition {
 
 macro_rules! settings {
     ($(#[doc = $meaning:literal] $key:literal in $upstream:ident => $field:ident: $type:ty = $kind:expr;)*) => {
-        /// The settings in force, typed for the rules.
+        /// The settings in force, each with its Rust type.
         #[derive(Clone, Debug, PartialEq)]
-        pub(crate) struct Values {
-            $(#[doc = $meaning] pub $field: $type,)*
+        #[non_exhaustive]
+        pub struct Values {
+            $(#[doc = concat!("`", $key, "`:", $meaning)] pub $field: $type,)*
         }
 
         pub(super) const DEFINITIONS: &[Definition] = &[$(Definition {
             key: $key,
+            meaning: $meaning.trim_ascii(),
             kind: $kind,
             upstream: Upstream::$upstream,
             get: |values| values.$field.to_value(),
             set: |values, value| Field::from_value(value).map(|typed| values.$field = typed),
         }),*];
-
-        /// Apart from the definitions, so that a build which shows none leaves them out.
-        pub(super) fn meaning(key: &str) -> &'static str {
-            match key {
-                $($key => $meaning.trim_ascii(),)*
-                _ => "",
-            }
-        }
     };
 }
 

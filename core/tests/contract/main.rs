@@ -6,6 +6,8 @@ mod clock;
 mod driver;
 mod explanations;
 mod jobs;
+mod laws;
+mod layers;
 mod mass_changes;
 mod patience;
 mod reading;

@@ -5,12 +5,12 @@ use crate::scenario::{self, milliseconds};
 use crate::watched::Watched;
 use crate::{Broken, Fault, FaultKind, Metrics, Scenario};
 use lakepress_core::driver::{self, Engine};
+use lakepress_core::laws::Laws;
 use lakepress_core::trace::Line;
 use lakepress_core::{
     Decisions, Error, ErrorCode, Event, NodeId, PartitionId, Scheduler, Settings, SettingsData,
     Snapshot, TxnId,
 };
-use lakepress_testkit::Laws;
 use serde::{Deserialize, Serialize};
 
 /// A run of a scenario under a policy.

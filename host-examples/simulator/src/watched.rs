@@ -1,9 +1,12 @@
 //! The scheduler, with all that passes through it recorded and checked on request.
 
 use lakepress_core::driver::Engine;
+use lakepress_core::laws::{Laws, Violation};
 use lakepress_core::trace::Line;
-use lakepress_core::{Decisions, Error, Event, Scheduler, Snapshot};
-use lakepress_testkit::{Laws, Violation};
+use lakepress_core::{
+    Cancel, Decisions, Error, Event, Explanation, PartitionId, Scheduler, Snapshot, SnapshotData,
+    TxnId,
+};
 use std::fmt;
 
 /// Why a run cannot go on. Either is a bug in lakepress, never a fault of the scenario.
@@ -85,6 +88,30 @@ impl Engine for Watched {
         }
         self.note(|_| Line::Poll(decisions.clone().into()))?;
         Ok(decisions)
+    }
+
+    fn save(&mut self) -> Result<SnapshotData, Broken> {
+        Ok(self.scheduler.to_data())
+    }
+
+    fn load(&mut self, snapshot: SnapshotData) -> Result<(), Broken> {
+        self.restart(Snapshot::new(snapshot).map_err(Broken::Refused)?)
+    }
+
+    fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>, Broken> {
+        Ok(self.scheduler.cancel(txn))
+    }
+
+    fn explain_partition(
+        &mut self,
+        now_ms: u64,
+        id: PartitionId,
+    ) -> Result<Option<Explanation>, Broken> {
+        Ok(self.scheduler.explain(now_ms).partition(id))
+    }
+
+    fn refusal<'a>(&self, error: &'a Broken) -> Option<&'a Error> {
+        if let Broken::Refused(refusal) = error { Some(refusal) } else { None }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{Component, Error, Scheduler};
 use lakepress_core::driver::{Engine, Host, run_cycle};
-use lakepress_core::{Decisions, Event};
+use lakepress_core::{Cancel, Decisions, Event, Explanation, PartitionId, SnapshotData, TxnId};
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -136,5 +136,33 @@ impl Engine for Lossless<'_> {
     fn poll(&mut self, now_ms: u64) -> Result<Decisions, Error> {
         self.deliver()?;
         self.scheduler.poll(now_ms)
+    }
+
+    fn save(&mut self) -> Result<SnapshotData, Error> {
+        self.deliver()?;
+        self.scheduler.save()
+    }
+
+    fn load(&mut self, snapshot: SnapshotData) -> Result<(), Error> {
+        self.deliver()?;
+        self.scheduler.load(snapshot)
+    }
+
+    fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>, Error> {
+        self.deliver()?;
+        self.scheduler.cancel_job(txn)
+    }
+
+    fn explain_partition(
+        &mut self,
+        now_ms: u64,
+        id: PartitionId,
+    ) -> Result<Option<Explanation>, Error> {
+        self.deliver()?;
+        self.scheduler.explain_partition(now_ms, id)
+    }
+
+    fn refusal<'a>(&self, error: &'a Error) -> Option<&'a lakepress_core::Error> {
+        self.scheduler.refusal(error)
     }
 }

@@ -6,8 +6,8 @@ use crate::typed::{self, Twin};
 use crate::{Component, Error, Fault, wit};
 use lakepress_core::driver::Engine;
 use lakepress_core::{
-    Cancel, Decisions, Event, Explanation, History, Job, PartitionId, SettingsData, SnapshotData,
-    TxnId, json,
+    Cancel, Decisions, ErrorCode, Event, Explanation, History, Job, PartitionId, SettingsData,
+    SnapshotData, TxnId, json,
 };
 use serde::Deserialize;
 use std::fmt;
@@ -190,6 +190,34 @@ impl Engine for Scheduler {
         let decisions = decisions.map_err(Fault::from)?;
         self.journal.push(Call::Poll(now_ms));
         Ok(decisions)
+    }
+
+    fn save(&mut self) -> Result<SnapshotData, Error> {
+        self.snapshot()
+    }
+
+    fn load(&mut self, snapshot: SnapshotData) -> Result<(), Error> {
+        *self = Self::restore(&self.component, &snapshot)?;
+        Ok(())
+    }
+
+    fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>, Error> {
+        self.cancel(txn)
+    }
+
+    fn explain_partition(
+        &mut self,
+        now_ms: u64,
+        id: PartitionId,
+    ) -> Result<Option<Explanation>, Error> {
+        match self.explain(now_ms, id) {
+            Err(Error::Refused(error)) if error.code == ErrorCode::UnknownId => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    fn refusal<'a>(&self, error: &'a Error) -> Option<&'a lakepress_core::Error> {
+        if let Error::Refused(refusal) = error { Some(refusal) } else { None }
     }
 }
 

@@ -1,9 +1,9 @@
 //! The npm package in Node or the wheel in Python, reached through its public functions.
 
-use crate::{Subject, built};
+use crate::built;
 use anyhow::{Context, Result};
 use lakepress_core::driver::Engine;
-use lakepress_core::{Cancel, Decisions, Event, SnapshotData, TxnId};
+use lakepress_core::{Cancel, Decisions, Event, Explanation, PartitionId, SnapshotData, TxnId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::io::{BufRead, BufReader, Write};
@@ -70,18 +70,25 @@ impl Engine for Interpreter {
     fn poll(&mut self, now_ms: u64) -> Result<Decisions> {
         self.call("poll", now_ms)
     }
-}
 
-impl Subject for Interpreter {
-    fn restore(&mut self, snapshot: SnapshotData) -> Result<()> {
+    fn load(&mut self, snapshot: SnapshotData) -> Result<()> {
         self.call("restore", snapshot)
     }
 
-    fn snapshot(&mut self) -> Result<SnapshotData> {
+    fn save(&mut self) -> Result<SnapshotData> {
         self.call("snapshot", ())
     }
 
-    fn cancel(&mut self, txn: TxnId) -> Result<Option<Cancel>> {
+    fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>> {
         self.call("cancel", txn)
+    }
+
+    fn explain_partition(&mut self, now_ms: u64, id: PartitionId) -> Result<Option<Explanation>> {
+        let all: Vec<Explanation> = self.call("explain", now_ms)?;
+        Ok(all.into_iter().find(|explanation| explanation.partition == id))
+    }
+
+    fn refusal<'a>(&self, error: &'a anyhow::Error) -> Option<&'a lakepress_core::Error> {
+        error.downcast_ref()
     }
 }

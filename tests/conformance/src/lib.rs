@@ -7,14 +7,8 @@ mod catalog;
 mod compare;
 mod interpreter;
 mod run;
-#[cfg(feature = "wasmtime")]
-mod sandboxed;
-mod subject;
 mod vector;
 mod world;
 
 pub use interpreter::Interpreter;
-pub use run::run;
-#[cfg(feature = "wasmtime")]
-pub use sandboxed::Sandboxed;
-pub use subject::{Linked, Subject, Traced};
+pub use run::{run, run_traced};

@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use conformance::{Interpreter, Linked, Subject, Traced};
-use lakepress_core::json;
+use conformance::Interpreter;
+use lakepress_core::driver::Engine;
+use lakepress_core::{Scheduler, Settings};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -57,33 +58,43 @@ fn run_all(arguments: &Arguments) -> Result<bool> {
         "--trace takes one vector, not {}",
         files.len()
     );
-    let mut subject: Box<dyn Subject> = match arguments.host {
-        HostKind::Rust => Box::new(Linked::default()),
-        HostKind::Js => Box::new(Interpreter::node()?),
-        HostKind::Python => Box::new(Interpreter::python()?),
+    let trace = arguments.trace.as_deref();
+    match arguments.host {
+        HostKind::Rust => run_in(Scheduler::new(Settings::default(), 0), &files, trace),
+        HostKind::Js => run_in(Interpreter::node()?, &files, trace),
+        HostKind::Python => run_in(Interpreter::python()?, &files, trace),
         #[cfg(feature = "wasmtime")]
-        HostKind::Wasmtime => Box::new(conformance::Sandboxed::load()?),
-    };
+        HostKind::Wasmtime => {
+            let component = lakepress_wasmtime::Component::load(conformance::built::component()?)?;
+            run_in(lakepress_wasmtime::Scheduler::restore_json(&component, "{}")?, &files, trace)
+        }
+    }
+}
+
+fn run_in(
+    mut engine: impl Engine<Error: Into<anyhow::Error>>,
+    files: &[PathBuf],
+    trace: Option<&Path>,
+) -> Result<bool> {
     let mut failed = 0;
-    for file in &files {
-        if let Err(error) = run_one(file, subject.as_mut(), arguments.trace.as_deref()) {
+    let mut note = |file: &Path, result: Result<()>| {
+        if let Err(error) = result {
             eprintln!("FAILED {}: {error:#}", file.display());
             failed += 1;
+        }
+    };
+    if let (Some(trace), [file]) = (trace, files) {
+        let (result, lines) = conformance::run_traced(&fs::read_to_string(file)?, engine);
+        fs::write(trace, lines).with_context(|| format!("cannot write {}", trace.display()))?;
+        note(file, result);
+    } else {
+        for file in files {
+            let text = fs::read_to_string(file).map_err(Into::into);
+            note(file, text.and_then(|text| conformance::run(&text, &mut engine)));
         }
     }
     println!("{} passed, {failed} failed", files.len() - failed);
     Ok(failed == 0)
-}
-
-fn run_one(file: &Path, subject: &mut dyn Subject, trace: Option<&Path>) -> Result<()> {
-    let text = fs::read_to_string(file)?;
-    let text = text.trim_start_matches('\u{feff}');
-    let Some(trace) = trace else { return conformance::run(text, subject) };
-    let mut traced = Traced::new(subject);
-    let result = conformance::run(text, &mut traced);
-    let lines: String = traced.lines.iter().map(|line| json::to_string(line) + "\n").collect();
-    fs::write(trace, lines).with_context(|| format!("cannot write {}", trace.display()))?;
-    result
 }
 
 fn vectors_in(path: &Path) -> Result<Vec<PathBuf>> {

@@ -1,13 +1,13 @@
 //! Feeding one vector to a scheduler.
 
 use crate::compare::{same, state};
-use crate::subject::Subject;
 use crate::vector::{Cycle, Happening, Header, Release, TableState};
 use crate::world::World;
 use anyhow::{Context, Result, ensure};
-use lakepress_core::driver::{Host, run_cycle};
+use lakepress_core::driver::{Engine, Host, run_cycle};
 use lakepress_core::settings::Value as Setting;
-use lakepress_core::{Event, Leftover, Preset, Scores, Settings, SettingsData, Tablet};
+use lakepress_core::trace::Recorder;
+use lakepress_core::{Event, Leftover, Preset, Scores, Settings, SettingsData, Tablet, json};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -16,10 +16,11 @@ use std::mem::take;
 const MAY_BE_MALFORMED: &str = "lake_compaction_disable_ids";
 
 /// Runs the vector in `text`. The error names the line and the first difference.
-pub fn run(text: &str, subject: &mut dyn Subject) -> Result<()> {
+pub fn run(text: &str, engine: &mut impl Engine<Error: Into<anyhow::Error>>) -> Result<()> {
+    let text = text.trim_start_matches('\u{feff}');
     let mut lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let (header, number) = lines.next().context("the file is empty")?;
-    let mut run = Run::start(header, subject).with_context(|| format!("line {number}"))?;
+    let mut run = Run::start(header, engine).with_context(|| format!("line {number}"))?;
     for (line, number) in lines {
         run.line(line).with_context(|| format!("line {number}"))?;
     }
@@ -27,20 +28,31 @@ pub fn run(text: &str, subject: &mut dyn Subject) -> Result<()> {
     Ok(())
 }
 
-struct Run<'a> {
-    subject: &'a mut dyn Subject,
+/// [`run`], also giving the trace of the run as far as it went.
+pub fn run_traced(
+    text: &str,
+    engine: impl Engine<Error: Into<anyhow::Error>>,
+) -> (Result<()>, String) {
+    let mut lines = Vec::new();
+    let result = run(text, &mut Recorder::new(engine, Default::default(), |line| lines.push(line)));
+    // The vector's own snapshot follows the empty one that the recorder was opened with.
+    (result, lines[1..].iter().map(|line| json::to_string(line) + "\n").collect())
+}
+
+struct Run<'a, E> {
+    engine: &'a mut E,
     world: World,
     config: BTreeMap<String, Setting>,
     now_ms: u64,
     cycles: usize,
 }
 
-impl<'a> Run<'a> {
-    fn start(header: &str, subject: &'a mut dyn Subject) -> Result<Self> {
+impl<'a, E: Engine<Error: Into<anyhow::Error>>> Run<'a, E> {
+    fn start(header: &str, engine: &'a mut E) -> Result<Self> {
         let header: Header = serde_json::from_str(header)?;
         let config = header.config.iter().map(|(key, value)| (key.into(), value.clone())).collect();
         let world = World::new(header.starrocks, header.first_txn);
-        let mut run = Self { subject, world, config, now_ms: header.start_ms, cycles: 0 };
+        let mut run = Self { engine, world, config, now_ms: header.start_ms, cycles: 0 };
         run.restart(Vec::new())?;
         Ok(run)
     }
@@ -52,9 +64,9 @@ impl<'a> Run<'a> {
         }
         let Cycle { cycle, expect, after } = serde_json::from_value(line)?;
         (self.now_ms, self.cycles) = (cycle, self.cycles + 1);
-        run_cycle(self.subject, &mut self.world, cycle)?;
+        run_cycle(self.engine, &mut self.world, cycle).map_err(Into::into)?;
         self.expect(&expect)?;
-        same("after", &after, &state(&self.subject.snapshot()?, &self.world))
+        same("after", &after, &state(&self.engine.save().map_err(Into::into)?, &self.world))
     }
 
     fn expect(&mut self, expected: &Value) -> Result<()> {
@@ -116,21 +128,24 @@ impl<'a> Run<'a> {
                 return self.restart(active.collect());
             }
             Happening::Cancel { txn, expect } => {
-                let nodes = self.subject.cancel(txn)?.into_iter().flat_map(|cancel| cancel.nodes);
+                let cancel = self.engine.cancel_job(txn).map_err(Into::into)?;
+                let nodes = cancel.into_iter().flat_map(|cancel| cancel.nodes);
                 nodes.for_each(|node| self.world.cancel(txn, node));
                 return self.expect(&expect);
             }
         };
         self.world.catalog.note(&event);
-        self.subject.apply_all(&[event])
+        self.engine.apply_all(&[event]).map(drop).map_err(Into::into)
     }
 
     fn configure(&mut self, key: &str, value: &Setting) -> Result<()> {
         self.config.insert(key.into(), value.clone());
         let change = Event::Configure(SettingsData::default().with(key, value.clone()));
-        match self.subject.apply_all(&[change]) {
-            Err(error) if key == MAY_BE_MALFORMED && error.is::<lakepress_core::Error>() => Ok(()),
-            result => result,
+        match self.engine.apply_all(&[change]) {
+            Err(error) if key == MAY_BE_MALFORMED && self.engine.refusal(&error).is_some() => {
+                Ok(())
+            }
+            result => result.map(drop).map_err(Into::into),
         }
     }
 
@@ -138,7 +153,7 @@ impl<'a> Run<'a> {
         let mut data = self.world.catalog.snapshot(self.now_ms);
         (data.settings, data.leftovers) = (self.settings()?.to_data(), leftovers);
         self.world.pins.clear();
-        self.subject.restore(data)
+        self.engine.load(data).map_err(Into::into)
     }
 
     /// Only what differs from the preset is an override, so that a trace of this run can be

@@ -1,4 +1,4 @@
-//! The safety laws of lakepress, and random histories to try them on.
+//! Random histories to try the safety laws of lakepress on.
 //!
 //! [`Laws`] watches any trace. [`check_policy`] puts a policy under the laws and under every other
 //! property that the presets are tested for:
@@ -24,13 +24,9 @@
 
 #![warn(missing_docs)]
 
-mod laws;
-#[cfg(feature = "proptest")]
 mod properties;
 
-pub use laws::{Law, Laws, Violation};
-#[cfg(feature = "proptest")]
+pub use lakepress_core::laws::{Law, Laws, Violation};
 pub use properties::{Failure, check_policy};
-#[cfg(feature = "proptest")]
 #[doc(hidden)]
 pub use properties::{Script, check_script, scripts};

@@ -1,9 +1,9 @@
 //! A trace, played through the real scheduler a cycle at a time.
 
 use crate::Result;
+use lakepress_core::laws::Laws;
 use lakepress_core::trace::{Line, Replay};
 use lakepress_core::{Decisions, Error, Event, NodeId, Scheduler, Settings, json};
-use lakepress_testkit::Laws;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::rc::Rc;

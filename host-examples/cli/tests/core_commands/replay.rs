@@ -1,13 +1,12 @@
 use crate::*;
-use conformance::{Linked, Traced};
-use lakepress_core::json;
+use lakepress_core::{Scheduler, Settings};
 use serde_json::json;
 
 fn trace_of(vector: &str) -> String {
-    let mut subject = Linked::default();
-    let mut traced = Traced::new(&mut subject);
-    conformance::run(&read(&format!("tests/vectors/{vector}.jsonl")), &mut traced).unwrap();
-    traced.lines.iter().map(|line| json::to_string(line) + "\n").collect()
+    let vector = read(&format!("tests/vectors/{vector}.jsonl"));
+    let (result, trace) = conformance::run_traced(&vector, Scheduler::new(Settings::default(), 0));
+    result.unwrap();
+    trace
 }
 
 #[test]

@@ -5,7 +5,7 @@ use lakepress::output;
 use lakepress::serve::{self, HostArguments};
 use lakepress_core::driver::Engine;
 use lakepress_core::{
-    Cancel, Decisions, ErrorCode, Event, Explanation, PartitionId, Snapshot, TxnId,
+    Cancel, Decisions, ErrorCode, Event, Explanation, PartitionId, Snapshot, SnapshotData, TxnId,
 };
 use lakepress_native::driver::Inspect;
 use lakepress_wasmtime::{Component, Error, Fault, Scheduler};
@@ -34,6 +34,30 @@ impl Engine for Sandboxed {
 
     fn poll(&mut self, now_ms: u64) -> Result<Decisions, Error> {
         self.0.poll(now_ms)
+    }
+
+    fn save(&mut self) -> Result<SnapshotData, Error> {
+        self.0.save()
+    }
+
+    fn load(&mut self, snapshot: SnapshotData) -> Result<(), Error> {
+        self.0.load(snapshot)
+    }
+
+    fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>, Error> {
+        self.0.cancel_job(txn)
+    }
+
+    fn explain_partition(
+        &mut self,
+        now_ms: u64,
+        id: PartitionId,
+    ) -> Result<Option<Explanation>, Error> {
+        self.0.explain_partition(now_ms, id)
+    }
+
+    fn refusal<'a>(&self, error: &'a Error) -> Option<&'a lakepress_core::Error> {
+        self.0.refusal(error)
     }
 }
 

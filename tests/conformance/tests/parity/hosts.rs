@@ -1,6 +1,6 @@
 //! Every way to reach the core, side by side. Each method asserts that all answer as Rust does.
 
-use conformance::{Interpreter, Subject, built};
+use conformance::{Interpreter, built};
 use lakepress_core::driver::Engine;
 use lakepress_core::trace::Line;
 use lakepress_core::*;
@@ -54,7 +54,7 @@ impl Hosts {
 
     pub fn restore(&mut self, data: &SnapshotData) {
         self.rust = Scheduler::restore(Snapshot::new(data.clone()).unwrap());
-        self.node.restore(data.clone()).unwrap();
+        self.node.load(data.clone()).unwrap();
         self.typed = Sandboxed::restore(&COMPONENT, data).unwrap();
         self.text = Sandboxed::restore_json(&COMPONENT, &json::to_string(data)).unwrap();
     }
@@ -85,7 +85,7 @@ impl Hosts {
     pub fn look(&mut self) -> SnapshotData {
         let data = self.rust.snapshot().to_data();
         // JavaScript has one kind of number, so a setting of 5.0 comes back as 5.
-        assert_eq!(Snapshot::new(self.node.snapshot().unwrap()).unwrap().to_data(), data);
+        assert_eq!(Snapshot::new(self.node.save().unwrap()).unwrap().to_data(), data);
         assert_eq!(self.typed.snapshot().unwrap(), data);
         assert_eq!(self.text.snapshot().unwrap(), data);
 
@@ -94,7 +94,7 @@ impl Hosts {
         assert_eq!(self.text.explain_all(data.now_ms).unwrap(), explained);
 
         for txn in data.jobs.iter().filter_map(|job| job.txn) {
-            assert_eq!(self.node.cancel(txn).unwrap(), self.rust.cancel(txn));
+            assert_eq!(self.node.cancel_job(txn).unwrap(), self.rust.cancel(txn));
             assert_eq!(self.typed.cancel(txn).unwrap(), self.rust.cancel(txn));
         }
         data

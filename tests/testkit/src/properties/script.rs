@@ -1,9 +1,9 @@
 //! The generators. Ids come from small ranges, so that events collide often.
 
-use lakepress_core::settings::Value;
+use lakepress_core::settings::{Entry, Value};
 use lakepress_core::{
-    DbId, Event, Leftover, NodeId, PartitionId, Scores, SettingsData, TableId, Tablet, TabletId,
-    TxnId, Version,
+    DbId, Event, Leftover, NodeId, PartitionId, Preset, Scores, Settings, SettingsData, TableId,
+    Tablet, TabletId, TxnId, Version,
 };
 use proptest::collection::vec;
 use proptest::option::weighted;
@@ -120,29 +120,14 @@ fn other_event() -> impl Strategy<Value = Event> {
     ]
 }
 
+/// Any setting of the table. StarRocks' own come up more often, since most rules read them.
 fn setting() -> impl Strategy<Value = (&'static str, Value)> {
-    let choices: &[(&str, &[&str])] = &[
-        ("lake_compaction_max_tasks", &["-1", "0", "1", "2", "3", "5", "8"]),
-        ("lake_compaction_score_selector_min_score", &["5", "10", "25"]),
-        ("lake_compaction_selector", &["ScoreSelector", "SimpleSelector"]),
-        ("lake_compaction_sorter", &["ScoreSorter", "RandomSorter"]),
-        ("lake_compaction_simple_selector_min_versions", &["1"]),
-        ("lake_compaction_history_size", &["1", "3"]),
-        ("lake_min_compaction_interval_ms_on_success", &["0", "400"]),
-        ("lake_min_compaction_interval_ms_on_failure", &["0", "2000"]),
-        ("lake_compaction_allow_partial_success", &["true", "true", "false"]),
-        ("lake_compaction_disable_ids", &["", "1;2", "100"]),
-        ("slots_per_node", &["1"]),
-        ("node_busy_tablets", &["0", "1", "2"]),
-        ("table_turn_ms", &["400"]),
-        ("job_timeout_ms", &["400", "10000"]),
-        ("oversized_beside_limit", &["true", "false"]),
-        ("restart_gate", &["cluster", "table", "partition"]),
-    ];
-    let pairs = choices
-        .iter()
-        .flat_map(|(key, values)| values.iter().map(|value| (*key, Value::from(*value))));
-    select(pairs.collect::<Vec<_>>())
+    let one_of = |entries: Vec<Entry>| {
+        select(entries).prop_flat_map(|entry| (Just(entry.key), select(entry.kind.examples())))
+    };
+    let (starrocks, own) =
+        Settings::from(Preset::StarRocks35).entries().partition(|entry| entry.in_starrocks);
+    prop_oneof![one_of(starrocks), one_of(own)]
 }
 
 fn luck() -> impl Strategy<Value = Luck> {

@@ -1,0 +1,200 @@
+//! What the core asks its host to do.
+
+use super::{DbId, Event, FinishedJob, NodeId, PartitionId, Reason, TableId, Task, TxnId, Version};
+use alloc::string::String;
+use alloc::vec::Vec;
+
+macro_rules! outputs {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, Default, PartialEq, Eq)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[non_exhaustive]
+        $item
+    )*};
+}
+
+outputs! {
+    /// The result of one cycle. Carry out `cancels` to `starts` in the order of the fields; the
+    /// rest is for your information. Starts are best first, other lists in order of partition id.
+    pub struct Decisions {
+        /// The time of the cycle.
+        pub now_ms: u64,
+        /// Why nothing was decided for jobs, if the gate is closed.
+        pub gate: Option<Reason>,
+        /// Tasks to stop, of jobs that go on until their nodes answer.
+        pub cancels: Vec<Cancel>,
+        /// Partitions whose pinned version may be vacuumed again.
+        pub releases: Vec<PartitionId>,
+        /// Transactions to commit. Report `committed` or `commit_failed` for each.
+        pub commits: Vec<Commit>,
+        /// Transactions to abort.
+        pub aborts: Vec<Abort>,
+        /// Versions that vacuum must keep.
+        pub pins: Vec<Pin>,
+        /// New jobs. Report `began` or `begin_refused` for each.
+        pub starts: Vec<Start>,
+        /// Jobs that ended and entered the history.
+        pub finished: Vec<FinishedJob>,
+        /// New deadlines.
+        pub delays: Vec<Delay>,
+        /// Failed starts that set no deadline.
+        pub skips: Vec<Skip>,
+        /// Dropped partitions that the scheduler no longer knows.
+        pub forgets: Vec<PartitionId>,
+        /// What has gone on for longer than `alert_after_ms`. Every poll repeats those that last.
+        pub alerts: Vec<Alert>,
+        /// The slots after this cycle.
+        pub slots: Slots,
+        /// When to poll again if no event comes first. Absent when only an event can change anything.
+        pub next_poll_ms: Option<u64>,
+    }
+
+    /// Tell nodes to stop work on a transaction. No answer is expected.
+    pub struct Cancel {
+        /// The job's transaction.
+        pub txn: TxnId,
+        /// The job's partition.
+        pub partition: PartitionId,
+        /// The nodes to tell.
+        pub nodes: Vec<NodeId>,
+        /// Why.
+        pub reason: Reason,
+    }
+
+    /// Commit a job's transaction.
+    pub struct Commit {
+        /// The job's transaction.
+        pub txn: TxnId,
+        /// The job's partition.
+        pub partition: PartitionId,
+        /// Some tablets failed: publish them unchanged.
+        pub partial: bool,
+        /// Every tablet of the job, under its node.
+        pub tasks: Vec<Task>,
+    }
+
+    /// Stop a job's tasks, then abort its transaction. No answer is expected.
+    pub struct Abort {
+        /// The job's transaction.
+        pub txn: TxnId,
+        /// The job's partition.
+        pub partition: PartitionId,
+        /// The kind of failure.
+        pub reason: Reason,
+        /// What went wrong.
+        pub error: String,
+        /// The nodes to tell to stop.
+        pub cancel_nodes: Vec<NodeId>,
+        /// Tablets whose output may be deleted, where `abort_lists_tablets` is on.
+        pub discard: Vec<Task>,
+    }
+
+    /// Keep a version until its partition is released. A partition has at most one pin.
+    pub struct Pin {
+        /// The partition.
+        pub partition: PartitionId,
+        /// The version that its job reads.
+        pub version: Version,
+    }
+
+    /// Begin a transaction, then send each task to its node.
+    pub struct Start {
+        /// The partition to compact.
+        pub partition: PartitionId,
+        /// Its table.
+        pub table: TableId,
+        /// Its database.
+        pub db: DbId,
+        /// With `partition`, this names the job until it has a transaction.
+        pub started_ms: u64,
+        /// Why it starts.
+        pub reason: Reason,
+        /// The transaction's label.
+        pub label: String,
+        /// The transaction's timeout.
+        pub txn_timeout_s: u64,
+        /// The version to compact.
+        pub version: Version,
+        /// How long a node may take.
+        pub task_timeout_ms: u64,
+        /// One tablet's failure need not stop the others.
+        pub allow_partial: bool,
+        /// Ask for a base compaction.
+        pub force_base: bool,
+        /// One task per node, in order of node id.
+        pub tasks: Vec<Task>,
+    }
+
+    /// A partition gets no job before a deadline.
+    pub struct Delay {
+        /// The partition.
+        pub partition: PartitionId,
+        /// The deadline.
+        pub until_ms: u64,
+        /// What caused it.
+        pub reason: Reason,
+    }
+
+    /// A partition could not start, and is tried again in the next cycle.
+    pub struct Skip {
+        /// The partition.
+        pub partition: PartitionId,
+        /// Why it could not start.
+        pub reason: Reason,
+    }
+
+    /// A job that has waited too long for a node, or to be published.
+    pub struct Alert {
+        /// `slow_node` or `publish_overdue`.
+        pub reason: Reason,
+        /// The job's partition.
+        pub partition: PartitionId,
+        /// Its transaction, unless it is only starting.
+        pub txn: Option<TxnId>,
+        /// The slow node.
+        pub node: Option<NodeId>,
+        /// When the wait began.
+        pub since_ms: u64,
+    }
+
+    /// The limit, counted in tablets.
+    #[derive(Copy)]
+    pub struct Slots {
+        /// Tablets on nodes that have not answered. The last job started may take it past `limit`.
+        pub used: u64,
+        /// Jobs start only while `used` is below this. An oversized job's slots are added to it.
+        pub limit: u64,
+    }
+}
+
+impl Decisions {
+    /// Whether the cycle decided nothing at all.
+    pub fn is_empty(&self) -> bool {
+        let idle = Self {
+            now_ms: self.now_ms,
+            gate: self.gate.clone(),
+            alerts: self.alerts.clone(),
+            slots: self.slots,
+            next_poll_ms: self.next_poll_ms,
+            ..Self::default()
+        };
+        *self == idle
+    }
+}
+
+impl Start {
+    /// The event that reports this job's transaction.
+    pub fn began(&self, txn: TxnId) -> Event {
+        Event::Began { partition: self.partition, started_ms: self.started_ms, txn }
+    }
+
+    /// The event that reports that this job got no transaction.
+    pub fn refused(&self, error: impl Into<String>) -> Event {
+        Event::BeginRefused {
+            partition: self.partition,
+            started_ms: self.started_ms,
+            error: Some(error.into()),
+        }
+    }
+}

@@ -1,0 +1,317 @@
+//! The snapshot as a document: plain fields, not yet validated.
+
+use super::{
+    DbId, Format, History, Job, NodeId, PartitionId, Scores, SettingsData, TableId, TabletId,
+    TxnId, Version,
+};
+use alloc::string::String;
+use alloc::vec::Vec;
+
+/// All that a decision depends on. Every field has a default, and the order of a list means
+/// nothing, except for tablets and history records.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Snapshot"))]
+#[non_exhaustive]
+pub struct SnapshotData {
+    /// The version of this format.
+    pub format: Format,
+    /// The time of the cycle.
+    pub now_ms: u64,
+    /// Whether this scheduler is the leader.
+    pub leader: bool,
+    /// Whether it has replayed its log.
+    pub ready: bool,
+    /// The preset and its overrides.
+    pub settings: SettingsData,
+    /// The registered nodes. Default: every node that a tablet or a task names, alive.
+    pub nodes: Option<Vec<Node>>,
+    /// The tables. One that is not listed is in database 0 and in its normal state.
+    pub tables: Vec<Table>,
+    /// The partitions.
+    pub partitions: Vec<Partition>,
+    /// The running jobs, at most one per partition.
+    pub jobs: Vec<Job>,
+    /// Compactions of an earlier leader that hold the restart gate.
+    pub leftovers: Vec<Leftover>,
+    /// The most recent finished jobs.
+    pub history: History,
+    /// When dropped partitions were last swept. Default: `now_ms`.
+    pub last_sweep_ms: Option<u64>,
+    /// When tables last had a turn to start a job out of order. Default: `now_ms`.
+    pub last_turn_ms: Option<u64>,
+    /// The table that the next turn comes after.
+    pub last_turn_table: TableId,
+    /// What the scheduler remembers of its last poll.
+    pub last_poll: Option<LastPoll>,
+}
+
+impl Default for SnapshotData {
+    fn default() -> Self {
+        Self {
+            format: Format::default(),
+            now_ms: 0,
+            leader: true,
+            ready: true,
+            settings: SettingsData::default(),
+            nodes: None,
+            tables: Vec::new(),
+            partitions: Vec::new(),
+            jobs: Vec::new(),
+            leftovers: Vec::new(),
+            history: History::default(),
+            last_sweep_ms: None,
+            last_turn_ms: None,
+            last_turn_table: TableId(0),
+            last_poll: None,
+        }
+    }
+}
+
+/// A compute node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Node {
+    /// The node.
+    pub id: NodeId,
+    /// Whether it answers heartbeats. A dead node adds no slots but still gets tasks.
+    #[cfg_attr(feature = "serde", serde(default = "defaults::yes"))]
+    pub alive: bool,
+}
+
+/// A table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Table {
+    /// The table.
+    pub id: TableId,
+    /// Its database.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub db: DbId,
+    /// What the catalog says of it.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub state: TableState,
+}
+
+/// What the catalog says of a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub enum TableState {
+    /// It can be compacted.
+    #[default]
+    Normal,
+    /// Its data is being rewritten, so compaction would be wasted.
+    SchemaChange,
+    /// It is gone.
+    Dropped,
+    /// Its database is gone.
+    DbDropped,
+}
+
+/// A partition: what the catalog says of it, and what the scheduler remembers.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Partition {
+    /// The partition.
+    pub id: PartitionId,
+    /// Its table.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub table: TableId,
+    /// A name for people, such as `shop.orders.p2025`.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub name: Option<String>,
+    /// Its visible version.
+    #[cfg_attr(feature = "serde", serde(default = "defaults::first_version"))]
+    pub version: Version,
+    /// Its scores as of that version.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub scores: Option<Scores>,
+    /// Its tablets, in catalog order.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub tablets: Vec<Tablet>,
+    /// Its deadline: no job starts before this time.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub not_before_ms: u64,
+    /// The version that its last compaction made.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub compacted_version: Version,
+    /// When that version became visible.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub compacted_ms: u64,
+    /// The success delay is multiplied by this. It doubles when a compaction achieves nothing.
+    #[cfg_attr(feature = "serde", serde(default = "defaults::one"))]
+    pub punish_factor: u16,
+    /// When it reached the threshold, or was last compacted. Default: the snapshot's `now_ms`.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub waiting_since_ms: Option<u64>,
+    /// Its jobs that failed since the last success, up to 255.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub failures: u8,
+    /// How many times `job_timeout_ms` is doubled for it.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub timeout_doublings: u8,
+    /// An operator asked for a compaction.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub manual: bool,
+    /// False until a load, a compaction or a manual request is reported. It is not selected before.
+    #[cfg_attr(feature = "serde", serde(default = "defaults::yes"))]
+    pub tracked: bool,
+    /// It left the catalog, and will be forgotten.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub dropped: bool,
+}
+
+/// A tablet and the node that serves it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Tablet {
+    /// The tablet. Unique in its partition.
+    pub id: TabletId,
+    /// Its node, or none if no node can be chosen.
+    pub node: Option<NodeId>,
+}
+
+/// A compaction transaction that an earlier leader left active.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Leftover {
+    /// The transaction.
+    pub txn: TxnId,
+    /// The table that it compacts.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub table: TableId,
+    /// The partition that it compacts.
+    pub partition: PartitionId,
+}
+
+/// What the scheduler remembers of its last poll.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct LastPoll {
+    /// Its time.
+    pub at_ms: u64,
+    /// Partitions tried at that time. None is tried twice at one time.
+    pub tried: Vec<PartitionId>,
+    /// A poll has run as a ready leader in this term, so no more leftovers are taken.
+    pub leading: bool,
+}
+
+impl Node {
+    /// A registered node.
+    pub fn new(id: NodeId, alive: bool) -> Self {
+        Self { id, alive }
+    }
+}
+
+impl Table {
+    /// A table in its normal state.
+    pub fn new(id: TableId, db: DbId) -> Self {
+        let state = TableState::Normal;
+        Self { id, db, state }
+    }
+}
+
+impl TableState {
+    pub(crate) fn is_dropped(self) -> bool {
+        matches!(self, Self::Dropped | Self::DbDropped)
+    }
+}
+
+impl Partition {
+    /// A partition with the defaults of the document: no scores, tablets or deadline.
+    pub fn new(id: PartitionId, table: TableId) -> Self {
+        Self {
+            id,
+            table,
+            name: None,
+            version: defaults::first_version(),
+            scores: None,
+            tablets: Vec::new(),
+            not_before_ms: 0,
+            compacted_version: Version(0),
+            compacted_ms: 0,
+            punish_factor: defaults::one(),
+            waiting_since_ms: None,
+            failures: 0,
+            timeout_doublings: 0,
+            manual: false,
+            tracked: defaults::yes(),
+            dropped: false,
+        }
+    }
+}
+
+impl Tablet {
+    /// A tablet on a node, or with `None` on none.
+    pub fn new(id: TabletId, node: impl Into<Option<NodeId>>) -> Self {
+        let node = node.into();
+        Self { id, node }
+    }
+}
+
+impl Leftover {
+    /// The transaction that compacts this partition of this table.
+    pub fn new(txn: TxnId, table: TableId, partition: PartitionId) -> Self {
+        Self { txn, table, partition }
+    }
+}
+
+mod defaults {
+    pub fn yes() -> bool {
+        true
+    }
+
+    pub fn one() -> u16 {
+        1
+    }
+
+    pub fn first_version() -> crate::model::Version {
+        crate::model::Version(1)
+    }
+}

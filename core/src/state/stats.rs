@@ -1,0 +1,189 @@
+//! What the scheduler remembers of a partition. Every change to it is a method in this file.
+
+use crate::model::limits::later;
+use crate::model::{Job, JobState, Partition, Reason, Scores, Version};
+use crate::settings::Values;
+
+/// The fields mean the same as those of [`Partition`].
+#[derive(Clone, Copy, Debug)]
+pub struct Stats {
+    pub version: Version,
+    /// [`NO_SCORES`] stands for none, since an `Option` would add eight bytes to every partition.
+    scores: Scores,
+    pub not_before_ms: u64,
+    pub compacted_version: Version,
+    pub compacted_ms: u64,
+    pub punish_factor: u16,
+    pub waiting_since_ms: u64,
+    pub failures: u8,
+    pub timeout_doublings: u8,
+    pub manual: bool,
+    pub tracked: bool,
+}
+
+/// The validator refuses NaN, so no reported score can be mistaken for this.
+const NO_SCORES: Scores = Scores::uniform(f64::NAN);
+/// Stands for the snapshot's time while that is not known yet. No valid time is as late.
+const SNAPSHOT_TIME: u64 = u64::MAX;
+
+impl Stats {
+    pub fn scores(&self) -> Option<Scores> {
+        Some(self.scores).filter(|scores| !scores.max.is_nan())
+    }
+
+    /// Call [`restored_at`](Self::restored_at) once the time is known.
+    pub(super) fn from_document(partition: &Partition) -> Self {
+        let Partition {
+            version,
+            scores,
+            not_before_ms,
+            compacted_version,
+            compacted_ms,
+            punish_factor,
+            waiting_since_ms,
+            failures,
+            timeout_doublings,
+            manual,
+            tracked,
+            id: _,
+            table: _,
+            name: _,
+            tablets: _,
+            dropped: _,
+        } = *partition;
+        Self {
+            version,
+            scores: scores.unwrap_or(NO_SCORES),
+            not_before_ms,
+            compacted_version,
+            compacted_ms,
+            punish_factor,
+            waiting_since_ms: waiting_since_ms.unwrap_or(SNAPSHOT_TIME),
+            failures,
+            timeout_doublings,
+            manual,
+            tracked,
+        }
+    }
+
+    pub(super) fn restored_at(&mut self, now_ms: u64) {
+        if self.waiting_since_ms == SNAPSHOT_TIME {
+            self.waiting_since_ms = now_ms;
+        }
+    }
+
+    pub(super) fn write_to(&self, partition: &mut Partition) {
+        partition.scores = self.scores();
+        partition.waiting_since_ms = Some(self.waiting_since_ms);
+        Self {
+            version: partition.version,
+            not_before_ms: partition.not_before_ms,
+            compacted_version: partition.compacted_version,
+            compacted_ms: partition.compacted_ms,
+            punish_factor: partition.punish_factor,
+            failures: partition.failures,
+            timeout_doublings: partition.timeout_doublings,
+            manual: partition.manual,
+            tracked: partition.tracked,
+            scores: _,
+            waiting_since_ms: _,
+        } = *self;
+    }
+
+    /// The catalog named the partition's visible version.
+    pub(super) fn listed(&mut self, version: Version) {
+        self.version = self.version.max(version);
+    }
+
+    /// A load replaces the scores, even by none, and leaves the deadline alone.
+    pub(super) fn loaded(
+        &mut self,
+        settings: &Values,
+        version: Version,
+        scores: Option<Scores>,
+        at_ms: u64,
+    ) {
+        if version < self.version {
+            return;
+        }
+        if !self.tracked {
+            let from_zero = settings.count_versions_from_zero;
+            let before = if from_zero { 0 } else { version.0.saturating_sub(1) };
+            (self.tracked, self.compacted_version, self.compacted_ms) =
+                (true, Version(before), at_ms);
+        }
+        if self.scores().is_none_or(|old| old.max < settings.min_score) {
+            self.waiting_since_ms = at_ms;
+        }
+        (self.version, self.scores) = (version, scores.unwrap_or(NO_SCORES));
+    }
+
+    /// A compaction became visible.
+    pub(super) fn compacted(
+        &mut self,
+        settings: &Values,
+        version: Version,
+        scores: Option<Scores>,
+        at_ms: u64,
+    ) {
+        // A repeated report would look like a compaction that achieved nothing.
+        if version <= self.compacted_version {
+            return;
+        }
+        if version >= self.version {
+            self.punish_factor = self.scores().zip(scores).map_or(1, |(old, new)| {
+                settings.next_punish_factor(self.punish_factor, old.max, new.max)
+            });
+            (self.version, self.scores) = (version, scores.unwrap_or(NO_SCORES));
+        }
+        self.waiting_since_ms = at_ms;
+        (self.tracked, self.compacted_version, self.compacted_ms) = (true, version, at_ms);
+    }
+
+    /// An operator asked for a compaction.
+    pub(super) fn requested(&mut self, now_ms: u64) {
+        if !self.tracked {
+            (self.tracked, self.compacted_ms) = (true, now_ms);
+        }
+        self.manual = true;
+    }
+
+    pub(super) fn delayed(&mut self, until_ms: u64) {
+        self.not_before_ms = until_ms;
+    }
+
+    /// What these become when the partition's job ends for `reason`, with the delay that follows.
+    pub fn after_job(mut self, settings: &Values, job: &Job, reason: &Reason, now_ms: u64) -> Self {
+        let delay_ms = if *reason == Reason::SUCCEEDED {
+            self.failures = 0;
+            let took_ms = job.committed_ms.unwrap_or(now_ms).saturating_sub(job.started_ms);
+            // A doubling is undone only if the job would have fitted into half the shorter time.
+            while self.timeout_doublings > 0
+                && settings.job_time_allowed_ms(self.timeout_doublings - 1) / 2 >= took_ms
+            {
+                self.timeout_doublings -= 1;
+            }
+            settings.delay_after_success_ms(self.punish_factor)
+        } else {
+            self.failures = self.failures.saturating_add(1);
+            if *reason == Reason::JOB_TIMED_OUT {
+                self.timeout_doublings = self.timeout_doublings.saturating_add(1);
+            }
+            settings.delay_after_failures_ms(self.failures)
+        };
+        self.not_before_ms = later(now_ms, delay_ms);
+        // A job uses up any manual request made before it ends, unless it could not be sent.
+        self.manual &= job.state == JobState::SendFailed;
+        self
+    }
+
+    /// Whether repeated failures have made its delay longer than the usual one.
+    pub fn backs_off(&self, settings: &Values) -> bool {
+        self.failures > 1 && settings.failure_delay_max_ms > settings.failure_delay_ms
+    }
+
+    /// Whether its delay is for a compaction that did not lower its score.
+    pub fn made_no_progress(&self, settings: &Values) -> bool {
+        settings.no_progress_delay_ms > 0 && self.punish_factor > 1 && self.failures == 0
+    }
+}
