@@ -1,9 +1,8 @@
 //! `lakepress import`
 
 use crate::diagnose::exports::ExportFlags;
-use crate::output::{Output, printable, write_file};
+use crate::output::{Output, note, write_file};
 use anyhow::Result;
-use lakepress_core::json;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -30,9 +29,12 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
     let warnings = report.warnings.iter().map(|warning| format!("warning: {warning}"));
     let missing = report.missing.iter().map(|it| format!("not given: {} {}", it.sql, it.effect));
     let assumed = report.assumptions.iter().map(|assumption| format!("assumed: {assumption}"));
-    warnings.chain(missing).chain(assumed).for_each(|note| eprintln!("{}", printable(&note)));
+    warnings.chain(missing).chain(assumed).for_each(note);
     match &arguments.output {
-        Some(path) => write_file(path, |file| writeln!(file, "{}", json::to_string(&data))),
+        Some(path) => write_file(path, |file| {
+            serde_json::to_writer(&mut *file, &data)?;
+            writeln!(file)
+        }),
         None => out.json(&data),
     }
 }

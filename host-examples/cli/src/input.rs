@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use lakepress_core::{Snapshot, json};
-use same_file::is_same_file;
+use same_file::Handle;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -11,16 +11,21 @@ use std::sync::{Mutex, PoisonError};
 
 /// The most that is read at once: a whole document, or one line of a trace.
 const MAX_BYTES: u64 = 2 << 30;
+/// The same for files that people write by hand.
+const MAX_HANDWRITTEN_BYTES: u64 = 16 << 20;
 
-/// Every file that was opened, so that no output replaces one.
+/// Every input that was opened, so that no output replaces one.
 static OPENED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Whether this command has read the file, under any name.
+/// Whether this command has read the file, under any name or as its standard input.
 pub fn was_read(path: &Path) -> bool {
+    // A handle opens its file, which would wait for ever on a named pipe.
+    let handle = |it: &Path| it.is_file().then(|| Handle::from_path(it).ok()).flatten();
+    let Some(file) = handle(path) else { return false };
     let opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
-    // To compare two files opens them, which would wait for ever on a pipe.
-    let is_same = |it: &PathBuf| it.is_file() && is_same_file(it, path).is_ok_and(|same| same);
-    path.is_file() && opened.iter().any(is_same)
+    let mut inputs =
+        opened.iter().filter_map(|it| if is_stdin(it) { Handle::stdin().ok() } else { handle(it) });
+    inputs.any(|input| input == file)
 }
 
 /// How messages name the input.
@@ -30,10 +35,19 @@ pub fn name(path: &Path) -> String {
 
 /// The whole input, decoded to UTF-8 if it has a byte-order mark.
 pub fn bytes(path: &Path) -> Result<Vec<u8>> {
+    bytes_within(path, MAX_BYTES)
+}
+
+/// As [`bytes`], for a scenario or a file of settings, which has a far lower limit.
+pub fn handwritten(path: &Path) -> Result<Vec<u8>> {
+    bytes_within(path, MAX_HANDWRITTEN_BYTES)
+}
+
+fn bytes_within(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let read = || {
         let mut bytes = Vec::new();
-        within_limit(if is_stdin(path) { 0 } else { path.metadata()?.len() })?;
-        within_limit(open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
+        within_limit(if is_stdin(path) { 0 } else { path.metadata()?.len() }, limit)?;
+        within_limit(open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64, limit)?;
         anyhow::Ok(bytes)
     };
     read().with_context(|| format!("cannot read {}", name(path)))
@@ -47,7 +61,8 @@ pub fn lines(path: &Path, mut each: impl FnMut(&[u8], u64) -> Result<()>) -> Res
     for number in 1.. {
         line.clear();
         let length = reader.by_ref().take(MAX_BYTES + 1).read_until(b'\n', &mut line);
-        within_limit(length.with_context(unreadable)? as u64).with_context(unreadable)?;
+        within_limit(length.with_context(unreadable)? as u64, MAX_BYTES)
+            .with_context(unreadable)?;
         match line.trim_ascii_end() {
             _ if line.is_empty() => break,
             [] => {}
@@ -62,12 +77,9 @@ pub fn snapshot(path: &Path) -> Result<Snapshot> {
 }
 
 fn open(path: &Path) -> io::Result<impl BufRead> {
-    let source: Box<dyn Read> = if is_stdin(path) {
-        Box::new(io::stdin())
-    } else {
-        OPENED.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
-        Box::new(File::open(path)?)
-    };
+    OPENED.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
+    let source: Box<dyn Read> =
+        if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     Ok(BufReader::new(
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
     ))
@@ -77,7 +89,8 @@ fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn within_limit(length: u64) -> Result<()> {
-    ensure!(length <= MAX_BYTES, "it exceeds the limit of {} GiB", MAX_BYTES >> 30);
+fn within_limit(length: u64, limit: u64) -> Result<()> {
+    let (size, unit) = if limit < 1 << 30 { (limit >> 20, "MiB") } else { (limit >> 30, "GiB") };
+    ensure!(length <= limit, "it exceeds the limit of {size} {unit}");
     Ok(())
 }

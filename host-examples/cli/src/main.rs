@@ -1,5 +1,8 @@
 //! The `lakepress` command. Each subcommand is one module with its arguments and a `run`.
 
+// These macros panic on a closed pipe. Use `output` instead.
+#![warn(clippy::print_stdout, clippy::print_stderr)]
+
 mod admin;
 mod batch;
 mod compare;

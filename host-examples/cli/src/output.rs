@@ -17,12 +17,58 @@ const ITEMS_SHOWN: usize = 8;
 pub struct Output {
     /// Whether `--json` was given.
     pub wants_json: bool,
-    stdout: BufWriter<Stdout>,
+    stdout: BufWriter<Pipe>,
+}
+
+/// Standard output, which discards what it is given once its reader has left, as `| head` does.
+/// The command then still writes its files, and its exit status still says whether it failed.
+struct Pipe {
+    stdout: Stdout,
+    reader_left: bool,
+}
+
+impl Pipe {
+    fn unless_left<T>(
+        &mut self,
+        discarded: T,
+        act: impl FnOnce(&mut Stdout) -> io::Result<T>,
+    ) -> io::Result<T> {
+        if !self.reader_left {
+            match act(&mut self.stdout) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => self.reader_left = true,
+                outcome => return outcome,
+            }
+        }
+        Ok(discarded)
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.unless_left(bytes.len(), |stdout| stdout.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.unless_left((), Write::flush)
+    }
+}
+
+/// Ends a command that would print for ever, with success.
+#[derive(Debug)]
+struct ReaderLeft;
+
+impl Display for ReaderLeft {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("standard output was closed")
+    }
 }
 
 impl Output {
     pub fn new(wants_json: bool) -> Self {
-        Self { wants_json, stdout: BufWriter::new(io::stdout()) }
+        Self {
+            wants_json,
+            stdout: BufWriter::new(Pipe { stdout: io::stdout(), reader_left: false }),
+        }
     }
 
     pub fn json(&mut self, document: &impl Serialize) -> Result<()> {
@@ -60,9 +106,17 @@ impl Output {
         table.lines().try_for_each(|line| self.line(format_args!(" {}", line.trim_end())))
     }
 
+    /// Fails once the reader has left, which [`exit_code`] takes for success.
     pub fn flush(&mut self) -> Result<()> {
-        Ok(self.stdout.flush()?)
+        self.stdout.flush()?;
+        ensure!(!self.stdout.get_ref().reader_left, ReaderLeft);
+        Ok(())
     }
+}
+
+/// One line on standard error. Unlike `eprintln!` it carries on if nobody reads that.
+pub fn note(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
 }
 
 /// Makes or replaces a file, unless it is one of the command's inputs.
@@ -84,27 +138,21 @@ pub fn write_file<T>(
 pub fn exit_code(result: Result<()>) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
-        // The reader has all that it wants, as with `| head`.
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if error.is::<ReaderLeft>() => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {}", printable(&format!("{error:#}")));
+            note(format_args!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }
 }
 
-/// Escapes what would move a terminal's cursor, change its colours or reverse its text.
+/// Escapes what would move a terminal's cursor, change its colours or reverse its text, and the
+/// two further characters that XML forbids.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_control()
-            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
         {
             shown.extend(character.escape_default());
         } else {

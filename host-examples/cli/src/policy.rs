@@ -27,7 +27,7 @@ impl PolicyFlags {
     pub fn layers(&self) -> Result<Layers> {
         let mut layers = Vec::new();
         if let Some(path) = &self.settings {
-            let data = json::read(input::bytes(path)?).with_context(|| input::name(path))?;
+            let data = json::read(input::handwritten(path)?).with_context(|| input::name(path))?;
             layers.push((input::name(path), data));
         }
         layers.extend(self.policy.map(|preset| ("--policy".into(), preset.into())));

@@ -16,7 +16,7 @@ pub fn read(name: &Path) -> Result<Scenario> {
             bail!("{} is neither a file nor one of {}", name.display(), names.join(", "));
         }
     }
-    let text = String::from_utf8(input::bytes(name)?).with_context(|| input::name(name))?;
+    let text = String::from_utf8(input::handwritten(name)?).with_context(|| input::name(name))?;
     if text.trim_start().starts_with('{') {
         let name = input::name(name);
         bail!("{name} is JSON, but a scenario is TOML; for a snapshot, use `simulate --from`");

@@ -94,7 +94,7 @@ impl SettingsFlags {
     pub fn settings(&self) -> Result<Settings> {
         let mut layers = self.policy.layers()?;
         if let Some(path) = &self.fe_conf {
-            let text = input::bytes(path)?;
+            let text = input::handwritten(path)?;
             let data = lakepress_starrocks::fe_conf::parse(&String::from_utf8_lossy(&text));
             layers.0.insert(0, (input::name(path), data.with_context(|| input::name(path))?));
         }
@@ -133,7 +133,7 @@ pub fn writer(arguments: &WriterArguments, out: &mut Output) -> Result<()> {
             match Writer::connect(&arguments.common.lake).await {
                 Ok(writer) => break writer,
                 Err(error) if error.is::<Failure>() => return Err(error),
-                Err(error) => eprintln!("waiting: {error:#}"),
+                Err(error) => crate::output::note(format_args!("waiting: {error:#}")),
             }
             if timeout(RETRY_PAUSE * 10, &mut shutdown).await.is_ok() {
                 return Ok(());
@@ -185,7 +185,7 @@ async fn load(
         }
         let error = format!("{error:#}");
         if error != last_error {
-            eprintln!("trying again: {}", crate::output::printable(&error));
+            crate::output::note(format_args!("trying again: {error}"));
             last_error = error;
         }
     }

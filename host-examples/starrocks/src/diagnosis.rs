@@ -37,6 +37,7 @@ impl Exports {
         if self.seen.is_empty() && self.conf.is_none() {
             return Err(Error::new("the input holds no result of StarRocks, and no fe.conf"));
         }
+        self.check_buckets()?;
         let cluster = Cluster::new(self, options.release)?;
         let mut snapshot = cluster.snapshot(&cluster.settings)?;
         let explainer = Explainer::new(&snapshot);

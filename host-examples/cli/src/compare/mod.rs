@@ -83,7 +83,7 @@ fn policy(spelling: &str) -> Result<Settings> {
     let (base, overrides) = spelling.split_once('+').unwrap_or((spelling, ""));
     let mut settings = match base.parse::<Preset>() {
         Err(_) if Path::new(base).is_file() => {
-            Settings::new(&json::read(input::bytes(Path::new(base))?)?)?
+            Settings::new(&json::read(input::handwritten(Path::new(base))?)?)?
         }
         preset => preset.context("no such file or preset")?.into(),
     };

@@ -3,7 +3,7 @@
 pub mod exports;
 mod show;
 
-use crate::output::{Output, printable};
+use crate::output::{Output, note};
 use anyhow::Result;
 use exports::ExportFlags;
 use lakepress_starrocks::Report;
@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
     let report = arguments.exports.diagnose()?.report;
     if out.wants_json {
         // A program that reads only the statuses would lose them.
-        report.warnings.iter().for_each(|warning| eprintln!("warning: {}", printable(warning)));
+        report.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
     }
     let shown =
         if out.wants_json { out.json(&report) } else { show::report(&report, arguments.all, out) };

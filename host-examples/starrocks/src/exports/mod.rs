@@ -12,8 +12,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The most partitions in one diagnosis.
 pub const MAX_PARTITIONS: usize = 5_000_000;
-/// The most buckets, over all partitions, in one diagnosis.
-const MAX_BUCKETS: usize = 100_000_000;
+/// A snapshot lists every tablet, so a short row with a huge bucket count would cost far more memory
+/// than its text. The partitions together may have this many buckets, and `BUCKETS_EACH` more each.
+const BUCKETS_SHARED: usize = 10_000_000;
+const BUCKETS_EACH: usize = 32;
 /// Doubts about the input beyond these are not listed.
 const MAX_DOUBTS: usize = 10;
 
@@ -27,7 +29,6 @@ pub struct Exports {
     pub(crate) partition_index: HashMap<u64, usize>,
     pub(crate) tables: Vec<TableRow>,
     table_index: HashMap<(String, String), usize>,
-    buckets: usize,
     /// By transaction.
     pub(crate) jobs: BTreeMap<u64, JobRow>,
     /// By transaction and tablet.
@@ -128,6 +129,22 @@ impl Exports {
     fn doubt(&mut self, doubt: String) {
         if self.doubts.len() < MAX_DOUBTS {
             self.doubts.push(doubt);
+        }
+    }
+
+    pub(crate) fn check_buckets(&self) -> Result<(), Error> {
+        let total: u64 = self.partitions.iter().map(|row| row.buckets as u64).sum();
+        let limit = BUCKETS_SHARED + BUCKETS_EACH * self.partitions.len();
+        match self.partitions.iter().max_by_key(|row| row.buckets) {
+            Some(widest) if total > limit as u64 => {
+                let cause = format!(
+                    "the exports name {total} buckets, {} of them here, and the limit is \
+                     {BUCKETS_SHARED} plus {BUCKETS_EACH} for each partition",
+                    widest.buckets
+                );
+                Err(self.fault(widest.place, cause))
+            }
+            _ => Ok(()),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Merges the rows of one input into the exports.
 
 use super::facts::{self, JobRow, NodeRow, PartitionRow, Place, TableRow, TabletRow};
-use super::{Exports, MAX_BUCKETS, MAX_PARTITIONS, base_name, placed};
+use super::{Exports, MAX_PARTITIONS, base_name, placed};
 use crate::config::{Config, DISABLE_IDS, DISABLE_TABLES};
 use crate::text::{Column, Header, Kind, Row, Sink, Statement, values};
 use crate::{Error, Release, fe_conf, words};
@@ -127,13 +127,12 @@ impl<'a> Reader<'a> {
             }
             Entry::Vacant(slot) => {
                 slot.insert(exports.partitions.len());
-                exports.buckets += new.buckets;
                 exports.partitions.push(new);
             }
         }
-        if self.exports.partitions.len() > MAX_PARTITIONS || self.exports.buckets > MAX_BUCKETS {
-            let limit = format!("{MAX_PARTITIONS} partitions or {MAX_BUCKETS} buckets");
-            return Err(Error::at(row.line, format!("the exports exceed the limit of {limit}")));
+        if self.exports.partitions.len() > MAX_PARTITIONS {
+            let cause = format!("the exports exceed the limit of {MAX_PARTITIONS} partitions");
+            return Err(Error::at(row.line, cause));
         }
         Ok(())
     }
@@ -155,7 +154,6 @@ impl<'a> Reader<'a> {
             exports.tables[pair[1]].same_as = Some(pair[0]);
         }
         if replaces {
-            exports.buckets = exports.buckets - exports.partitions[index].buckets + new.buckets;
             exports.partitions[index] = new;
         }
         Ok(())

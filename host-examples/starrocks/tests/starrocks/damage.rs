@@ -91,11 +91,11 @@ fn a_fault_names_its_file_line_and_cause() {
 
 #[test]
 fn too_many_buckets_are_refused_before_they_are_made() {
-    let rows: String = (1..200).map(|id| format!("{id},1000000,1,1,1\n")).collect();
+    let rows: String = (1..100).map(|id| format!("{id},1000000,1,1,1\n")).collect();
     let error = Files::default()
         .with("p", format!("PartitionId,Buckets,AvgCS,P50CS,MaxCS\n{rows}"))
         .error();
-    assert!(error.starts_with("p: line 102: the exports exceed the limit"), "{error}");
+    assert!(error.starts_with("p: line 100: the exports name 99000000 buckets"), "{error}");
 }
 
 #[test]
