@@ -11,6 +11,7 @@ const WAITING_SCORE: u32 = 10;
 /// A run so far. A partition's score is its highest tablet score; all partitions weigh the same,
 /// and scores are weighted by time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Metrics {
     /// The mean score.

@@ -31,6 +31,7 @@ pub struct Simulation {
 /// Programs build these with literals, so a variant's fields are final: a new act is a new variant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum Intervention {
     /// Starts a fault now: kills or slows a node, restarts the leader, adds a burst of loads.

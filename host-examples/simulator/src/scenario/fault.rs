@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A fault, active from `start_s` up to but not including `stop_s`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Fault {
     /// What goes wrong.
@@ -21,6 +22,7 @@ pub struct Fault {
 /// Programs build these with literals, so a variant's fields are final: a new fault is a new variant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum FaultKind {
     /// A job's first tablet is compacted in full and then fails.
