@@ -1,6 +1,6 @@
 //! Building components: the one that is released, and those with other policies.
 
-use crate::wasm;
+use crate::{tools, wasm};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::{fs, process};
@@ -10,13 +10,12 @@ use xshell::Shell;
 /// Builds `dist/lakepress.component.wasm`, and gives its path.
 pub fn dist(shell: &Shell) -> Result<PathBuf> {
     let selection = ["--locked", "-p", "lakepress-component", "--example", "built_in"];
-    let scratch = shell.create_temp_dir()?;
-    let module = scratch.path().join("lakepress.wasm");
-    wasm::shrink(shell, &wasm::build(shell, &selection)?, &module)?;
-    let component = encode(&module)?;
-    shell.create_dir("dist")?;
-    shell.copy_file("bindings/component/wit/lakepress.wit", "dist")?;
-    write(&shell.current_dir().join("dist/lakepress.component.wasm"), &component)
+    let module = wasm::build(shell, &selection)?;
+    let dist = shell.create_dir("dist")?;
+    shell.copy_file("bindings/component/wit/lakepress.wit", &dist)?;
+    let component = dist.join("lakepress.component.wasm");
+    tools::make(shell, &component, &[&module], || write(&component, &encode(&module)?).map(drop))?;
+    Ok(component)
 }
 
 /// Builds the policy crate in `folder`, to `output` or else beside the module that cargo makes.
@@ -25,17 +24,6 @@ pub fn policy(shell: &Shell, folder: &Path, output: Option<&Path>) -> Result<Pat
     ensure!(manifest.exists(), "{} holds no Cargo.toml", folder.display());
     let module = wasm::build(shell, &["--manifest-path", &manifest.to_string_lossy()])?;
     write(output.unwrap_or(&module.with_extension("component.wasm")), &encode(&module)?)
-}
-
-/// Builds afresh the components that Rust tests load, where `conformance::built` looks for them.
-pub fn fixtures(shell: &Shell) -> Result<()> {
-    dist(shell)?;
-    for folder in ["host-examples/own-policy", "tests/faulty-policy"] {
-        let output =
-            shell.current_dir().join(format!("target/wasm/{}.wasm", folder.replace('/', "-")));
-        policy(shell, &shell.current_dir().join(folder), Some(&output))?;
-    }
-    Ok(())
 }
 
 fn encode(module: &Path) -> Result<Vec<u8>> {

@@ -1,34 +1,39 @@
 //! The npm package.
 
-use crate::{component, node, tools, wasm};
+use crate::{component, node, rust, tools, wasm};
 use anyhow::Result;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 const PACKAGE: &str = "bindings/js";
+/// Written once all of `lib` is.
+const COMPILED: &str = "bindings/js/lib/.compiled";
 
-/// Compiles the package into `bindings/js/lib`, once in a run.
+/// Compiles the package into `bindings/js/lib`.
 pub fn build(shell: &Shell) -> Result<()> {
-    static BUILT: AtomicBool = AtomicBool::new(false);
-    if BUILT.swap(true, Ordering::Relaxed) {
-        return Ok(());
-    }
     let module = wasm::build(shell, &["--locked", "-p", "lakepress-js"])?;
-    let schemas = cmd!(shell, "cargo run -q --locked -p lakepress-js --example schemas").read()?;
-    let _alone = tools::lock(&shell.current_dir().join("target/wasm/npm.lock"))?;
+    let schemas = rust::program(shell, "schemas")?;
     node::install(shell, PACKAGE)?;
+    let sources = ["ts", "scripts/types.js", "package-lock.json", "tsconfig.json"];
+    let sources = sources.map(|source| Path::new(PACKAGE).join(source));
+    let inputs: Vec<_> = sources.iter().chain([&module, &schemas]).map(PathBuf::as_path).collect();
+    tools::make(shell, Path::new(COMPILED), &inputs, || {
+        compile(shell, &module, &schemas)?;
+        Ok(shell.write_file(COMPILED, "")?)
+    })
+}
+
+fn compile(shell: &Shell, module: &Path, schemas: &Path) -> Result<()> {
+    let schemas = cmd!(shell, "{schemas}").read()?;
     let _inside = shell.push_dir(PACKAGE);
-    wasm::bind(&module, &shell.current_dir().join("ts/generated"), "module")?;
+    wasm::bind(module, &shell.current_dir().join("ts/generated"), "module")?;
     let types = cmd!(shell, "node scripts/types.js").stdin(schemas).read()?;
     shell.write_file("ts/generated/types.d.ts", types)?;
     shell.remove_path("lib")?;
     shell.create_dir("lib/generated")?;
-    for file in ["module.js", "types.d.ts"] {
+    for file in ["module.js", "module_bg.wasm", "types.d.ts"] {
         shell.copy_file(format!("ts/generated/{file}"), "lib/generated")?;
     }
-    let [bound, shrunk] =
-        ["ts", "lib"].map(|it| shell.current_dir().join(it).join("generated/module_bg.wasm"));
-    wasm::shrink(shell, &bound, &shrunk)?;
     Ok(cmd!(shell, "npx --no tsc").run()?)
 }
 

@@ -5,6 +5,7 @@ mod debugger;
 mod js;
 mod node;
 mod python;
+mod released;
 mod rust;
 mod tools;
 mod wasm;
@@ -67,6 +68,8 @@ enum Part {
     Js,
     /// The Python wheel as installed, with the vectors, Lance and Dask
     Python,
+    /// The commands, paths, examples and WIT of the released manual
+    Released,
 }
 
 fn main() -> Result<()> {
@@ -100,10 +103,10 @@ fn test(shell: &Shell, parts: &[Part]) -> Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Lint => rust::lint(shell),
         Part::Debugger => debugger::test(shell),
-        Part::Rust => component::fixtures(shell)
-            .and_then(|()| js::build(shell))
-            .and_then(|()| rust::test(shell)),
+        // The tests ask for the npm package themselves, but Node must be on their PATH by then.
+        Part::Rust => js::build(shell).and_then(|()| rust::test(shell)),
         Part::Js => js::test(shell),
         Part::Python => python::test(shell),
+        Part::Released => released::test(shell),
     })
 }

@@ -1,15 +1,38 @@
 //! The Python package.
 
-use crate::{rust, tools};
+use crate::{component, rust, tools};
 use anyhow::{Context, Result};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 const PACKAGE: &str = "host-examples/python";
+/// Written once the wheel is built and installed.
+const INSTALLED: &str = "target/python/.installed";
 const USABLE: &str = "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))";
 
 /// Builds `dist/lakepress-VERSION-py3-none-any.whl`, and installs it in `target/python`.
 pub fn dist(shell: &Shell) -> Result<()> {
+    let wheel = format!("dist/lakepress-{}-py3-none-any.whl", env!("CARGO_PKG_VERSION"));
+    if !shell.path_exists(wheel) {
+        shell.remove_path(INSTALLED)?;
+    }
+    let built = [component::dist(shell)?, rust::program(shell, "schemas")?];
+    let sources = ["src", "scripts", "hatch_build.py", "pyproject.toml", "../../docs/python.md"];
+    let sources = sources.map(|source| Path::new(PACKAGE).join(source));
+    let inputs: Vec<_> = sources.iter().chain(&built).map(PathBuf::as_path).collect();
+    tools::make(shell, Path::new(INSTALLED), &inputs, || {
+        build_and_install(shell)?;
+        Ok(shell.write_file(INSTALLED, "")?)
+    })
+}
+
+/// The interpreter that has the wheel, and the packages that its tests need.
+pub fn with_test_packages(shell: &Shell) -> Result<PathBuf> {
+    dist(shell)?;
+    environment(shell, "requirements.txt")
+}
+
+fn build_and_install(shell: &Shell) -> Result<()> {
     let python = environment(shell, "build-requirements.txt")?;
     let dist = shell.create_dir("dist")?;
     let wheels = || -> Result<_> {
@@ -25,8 +48,7 @@ pub fn dist(shell: &Shell) -> Result<()> {
 
 /// Checks the source, and tests the wheel as installed.
 pub fn test(shell: &Shell) -> Result<()> {
-    dist(shell)?;
-    let python = environment(shell, "requirements.txt")?;
+    let python = with_test_packages(shell)?;
     let _inside = shell.push_dir(PACKAGE);
     cmd!(shell, "{python} -m ruff format --check").run()?;
     cmd!(shell, "{python} -m ruff check").run()?;

@@ -1,9 +1,9 @@
 //! Checks and tests of the Rust workspace.
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use cargo_metadata::{Artifact, Message};
 use std::path::PathBuf;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 pub fn lint(shell: &Shell) -> Result<()> {
     for (command, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
@@ -20,18 +20,28 @@ pub fn test(shell: &Shell) -> Result<()> {
     Ok(cmd!(shell, "cargo test --locked --workspace --no-fail-fast").run()?)
 }
 
-/// Builds one of the workspace's programs for a test, and gives its file.
+/// Builds one of the workspace's programs, or the example `schemas`, and gives its file.
 pub fn program(shell: &Shell, name: &str) -> Result<PathBuf> {
     // With the whole workspace and an example, cargo picks the features of `cargo test`, and so
     // builds no dependency a second time.
-    let selection = ["--workspace", "--example", "embed", "--bin", name];
-    let format = "--message-format=json-render-diagnostics";
-    let messages = cmd!(shell, "cargo build --locked {selection...} {format}").read()?;
-    let program = messages.lines().find_map(|line| {
-        let message: Value = serde_json::from_str(line).ok()?;
-        message["executable"].as_str().filter(|_| message["target"]["name"] == name).map(Into::into)
-    });
+    let program = (name != "schemas").then_some(["--bin", name]).into_iter().flatten();
+    let selection = ["--workspace", "--example", "schemas"].into_iter().chain(program);
+    let artifacts = artifacts(cmd!(shell, "cargo build --locked {selection...}"))?;
+    let mut named = artifacts.into_iter().filter(|artifact| artifact.target.name == name);
+    let program = named.find_map(|artifact| artifact.executable).map(PathBuf::from);
     program.with_context(|| format!("the program {name} was not built"))
+}
+
+/// Runs a `cargo build`, and gives all that it built or found up to date.
+pub fn artifacts(build: Cmd<'_>) -> Result<Vec<Artifact>> {
+    let messages = build.arg("--message-format=json-render-diagnostics").read()?;
+    let mut artifacts = Vec::new();
+    for message in Message::parse_stream(messages.as_bytes()) {
+        if let Message::CompilerArtifact(artifact) = message? {
+            artifacts.push(artifact);
+        }
+    }
+    Ok(artifacts)
 }
 
 fn no_std(shell: &Shell) -> Result<()> {

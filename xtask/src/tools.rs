@@ -1,9 +1,12 @@
-//! Programs that tasks need, found on the machine or installed for this user.
+//! Programs that tasks need, found on the machine or installed for this user, and steps that run
+//! only when their inputs have changed.
 
 use anyhow::{Context, Result, ensure};
 use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
 /// Written last, so that an interrupted installation is done again.
@@ -38,6 +41,27 @@ pub fn conda(shell: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
 /// Whether [`conda`] has installed `name` already.
 pub fn has_conda(name: &str) -> bool {
     cache().is_ok_and(|cache| cache.join(name).join(COMPLETE).exists())
+}
+
+/// Runs `step` unless `output` is newer than xtask's own source and all that is in `inputs`, as make
+/// does. The step must write `output` last. Tests ask for their products from many processes at
+/// once, so only one at a time gets here for each output.
+pub fn make(
+    shell: &Shell,
+    output: &Path,
+    inputs: &[&Path],
+    step: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let name = output.file_name().context("the output has no name")?;
+    let _alone = lock(&shell.current_dir().join("target/locks").join(name))?;
+    let mut changed = SystemTime::UNIX_EPOCH;
+    for input in inputs.iter().chain([&Path::new("xtask/src")]) {
+        for entry in WalkDir::new(shell.current_dir().join(input)) {
+            changed = changed.max(entry?.metadata()?.modified()?);
+        }
+    }
+    let made = shell.current_dir().join(output).metadata().and_then(|file| file.modified());
+    if made.is_ok_and(|made| made >= changed) { Ok(()) } else { step() }
 }
 
 /// Keeps other runs of xtask out until it is dropped.

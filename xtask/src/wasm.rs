@@ -1,8 +1,7 @@
 //! Building crates for WebAssembly.
 
-use crate::tools;
+use crate::{rust, tools};
 use anyhow::{Context, Result};
-use serde_json::Value;
 use std::env;
 use std::path::{Path, PathBuf};
 use wasm_bindgen_cli_support::Bindgen;
@@ -11,29 +10,12 @@ use xshell::{Cmd, Shell, cmd};
 const TARGET: &str = "wasm32-unknown-unknown";
 /// For machines whose own Rust cannot get the target.
 const CONDA_RUST: &str = "1.96.0";
-const BINARYEN: &str = "binaryen-121";
 
 /// Builds the `cdylib` that `selection` names, such as `["-p", "lakepress-js"]`, and gives its file.
 pub fn build(shell: &Shell, selection: &[&str]) -> Result<PathBuf> {
-    let library = (!selection.contains(&"--example")).then_some("--lib");
-    let messages = cargo(shell)?
-        .args([
-            "rustc",
-            "--release",
-            "--target",
-            TARGET,
-            "--message-format=json-render-diagnostics",
-        ])
-        .args(selection)
-        .args(library)
-        // Stripping would also take the section that tells wasm-bindgen what it may use.
-        .args(["--", "-Clink-arg=--keep-section=target_features"])
-        .read()?;
-    let module = messages.lines().rev().find_map(|line| {
-        let message: Value = serde_json::from_str(line).ok()?;
-        let mut files = message["filenames"].as_array()?.iter().filter_map(Value::as_str);
-        files.find(|file| file.ends_with(".wasm")).map(PathBuf::from)
-    });
+    let build = cargo(shell)?.args(["build", "--release", "--target", TARGET]).args(selection);
+    let mut files = rust::artifacts(build)?.into_iter().flat_map(|artifact| artifact.filenames);
+    let module = files.rfind(|file| file.extension() == Some("wasm")).map(PathBuf::from);
     module.context("no .wasm file was built: add `crate-type = [\"cdylib\"]` under [lib]")
 }
 
@@ -44,23 +26,6 @@ pub fn bind(module: &Path, folder: &Path, name: &str) -> Result<()> {
     bindgen.input_path(module).out_name(name).web(true)?.typescript(true);
     bindgen.omit_default_module_path(false).remove_name_section(true);
     bindgen.remove_producers_section(true).generate(folder)
-}
-
-/// Whether wasm-opt is there or can be fetched.
-fn can_shrink() -> bool {
-    tools::has_conda(BINARYEN) || tools::find(&["micromamba"]).is_some()
-}
-
-/// Writes a copy of a module that wasm-opt has made about an eighth smaller. Without that program
-/// the copy is plain, and works the same.
-pub fn shrink(shell: &Shell, module: &Path, copy: &Path) -> Result<()> {
-    if !can_shrink() {
-        eprintln!("{} is not shrunk: micromamba is needed to fetch wasm-opt", copy.display());
-        return Ok(shell.copy_file(module, copy)?);
-    }
-    // Not the one on the PATH: Debian 12's breaks what Rust emits now.
-    let optimiser = tools::conda(shell, BINARYEN, &["binaryen=121"])?.join("wasm-opt");
-    Ok(cmd!(shell, "{optimiser} -Oz --strip-producers {module} -o {copy}").run()?)
 }
 
 /// A cargo that has the target, set to build small and fast modules.

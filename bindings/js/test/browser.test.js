@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
 import { build, createServer, preview } from "vite";
-import { examples, install, write } from "./support.js";
+import { examples, install, released, write } from "./support.js";
 
 const cwd = install();
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
@@ -37,9 +37,11 @@ async function shown(server, path) {
   }
 }
 
-test("the manual's plain page", async () => {
-  write(cwd, "plain.html", examples("javascript.md", "html")[0]);
-  assert.equal(await shown(await serve("."), "plain.html"), "Partition 7: would_start");
+test("the plain page of today's and the released manual", async () => {
+  for (const html of new Set([examples("javascript.md", "html")[0], released("page.html")])) {
+    write(cwd, "plain.html", html);
+    assert.equal(await shown(await serve("."), "plain.html"), "Partition 7: would_start");
+  }
 });
 
 test("a worker", async () => {

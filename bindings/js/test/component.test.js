@@ -5,7 +5,17 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { transpileBytes, writeFiles } from "@bytecodealliance/jco-transpile";
-import { EXAMPLE, examples, folder, inCheckout, node, promised, read, write } from "./support.js";
+import {
+  EXAMPLE,
+  examples,
+  folder,
+  inCheckout,
+  node,
+  promised,
+  read,
+  released,
+  write,
+} from "./support.js";
 
 const cwd = folder();
 const bytes = readFileSync(inCheckout("dist/lakepress.component.wasm"));
@@ -25,10 +35,11 @@ const { compaction } = await import(pathToFileURL(join(outDir, "lakepress.compon
 
 test("it imports nothing", () => assert.deepEqual(imports, []));
 
-test("the manual's example prints what it says", () => {
-  const [script] = examples("component.md", "js");
-  assert.notEqual(promised(script), "");
-  assert.equal(node(cwd, write(cwd, "example.js", script)), promised(script));
+test("today's and the released manual's examples print what they say", () => {
+  for (const script of [examples("component.md", "js")[0], released("jco.js")]) {
+    assert.notEqual(promised(script), "");
+    assert.equal(node(cwd, write(cwd, "example.js", script)), promised(script));
+  }
 });
 
 test("typed and JSON entry points give the README's decisions", () => {

@@ -4,7 +4,17 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { runInNewContext } from "node:vm";
-import { EXAMPLE, examples, inCheckout, install, node, promised, read, write } from "./support.js";
+import {
+  EXAMPLE,
+  examples,
+  inCheckout,
+  install,
+  node,
+  promised,
+  read,
+  released,
+  write,
+} from "./support.js";
 
 const cwd = install();
 const lakepress = await import(pathToFileURL(write(cwd, "all.js", 'export * from "lakepress"')));
@@ -33,10 +43,10 @@ test("the README's example is decided, from an object or from text", () => {
   assert.deepEqual(explain(cluster).partitions[3], explain(cluster, "201"));
 });
 
-test("the manual's examples print what they say", () => {
+test("today's and the released manual's examples print what they say", () => {
   const scripts = examples("javascript.md", "js");
-  assert.equal(scripts.length, 2);
-  for (const script of scripts) {
+  assert.ok(scripts.length >= 2);
+  for (const script of [...scripts, released("decide.js"), released("scheduler.js")]) {
     assert.equal(node(cwd, write(cwd, "example.js", script)), promised(script));
   }
 });

@@ -42,6 +42,9 @@ export function examples(page, language) {
   return [...read(`docs/${page}`).matchAll(fence)].map((match) => match[1]);
 }
 
+/** An example of the released manual. */
+export const released = (name) => read(`tests/released/js/${name}`);
+
 /** What an example says that it prints, in the comments after its `console.log` calls. */
 export function promised(example) {
   return [...example.matchAll(/console\.log\(.*\); \/\/ (.*)/g)].map((it) => `${it[1]}\n`).join("");
