@@ -2,8 +2,40 @@
 
 use crate::input;
 use anyhow::{Context, Result, bail};
-use lakepress_simulator::Scenario;
+use lakepress_simulator::{Reporting, Scenario};
 use std::path::Path;
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct HostFlags {
+    /// Tell the scheduler neither threads nor bytes
+    #[arg(long)]
+    blind: bool,
+    /// Take only jobs of whole partitions. With --blind, report nothing but partitions' scores
+    #[arg(long)]
+    all_tablets: bool,
+}
+
+impl HostFlags {
+    pub fn applied_to(self, mut scenario: Scenario) -> Scenario {
+        scenario.host.blind |= self.blind;
+        scenario.host.all_tablets |= self.all_tablets;
+        scenario
+    }
+
+    pub fn any(self) -> bool {
+        self.blind || self.all_tablets
+    }
+}
+
+/// What the figures assume of the host, which matters to `adaptive` and to policies of your own.
+pub fn host_in_words(host: Reporting) -> &'static str {
+    match (host.blind, host.all_tablets) {
+        (false, false) => "The host reports threads and bytes, and takes jobs of some tablets.",
+        (false, true) => "The host reports threads and bytes, and takes only whole partitions.",
+        (true, false) => "The host reports no threads or bytes, and takes jobs of some tablets.",
+        (true, true) => "The host reports no threads or bytes, and takes only whole partitions.",
+    }
+}
 
 /// A file goes before a built-in scenario of the same name.
 pub fn read(name: &Path) -> Result<Scenario> {

@@ -2,12 +2,13 @@
 
 use crate::output::{self, Output};
 use crate::policy::PolicyFlags;
+use crate::scenario::HostFlags;
 use crate::{input, scenario};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use lakepress_core::Settings;
 use lakepress_core::explain::Span;
 use lakepress_core::trace::Line;
-use lakepress_simulator::{Assumptions, Metrics, Simulation};
+use lakepress_simulator::{Assumptions, GroupMetrics, Metrics, Reporting, Simulation};
 use serde_json::json;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,8 @@ pub struct Arguments {
     scenario: Option<PathBuf>,
     #[command(flatten)]
     policy: PolicyFlags,
+    #[command(flatten)]
+    host: HostFlags,
     /// Use this seed instead of the scenario's
     #[arg(long)]
     seed: Option<u64>,
@@ -29,6 +32,9 @@ pub struct Arguments {
     /// Write every event and poll to a file, for `lakepress replay`
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Write the scheduler's state at the end to a file, for `lakepress explain`
+    #[arg(long, value_name = "FILE")]
+    snapshot: Option<PathBuf>,
     /// Check the safety laws at every poll
     #[arg(long)]
     check_laws: bool,
@@ -48,37 +54,54 @@ struct Subject {
     name: String,
     seed: u64,
     assumed: Option<Assumptions>,
+    host: Option<Reporting>,
 }
 
 pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
-    let Subject { mut simulation, name, seed, assumed } = subject(arguments)?;
+    let Subject { mut simulation, name, seed, assumed, host } = subject(arguments)?;
     if arguments.check_laws {
         simulation = simulation.checking_laws();
     }
     let settings = simulation.scheduler().settings().clone();
     let duration = Span(simulation.duration_ms());
-    let metrics = match &arguments.trace {
-        Some(path) => run_traced(simulation.tracing(), path)?,
-        None => simulation.run()?,
-    };
+    if let Some(path) = &arguments.trace {
+        ensure!(Some(path) != arguments.snapshot.as_ref(), "--trace and --snapshot name one file");
+        simulation = simulation.tracing();
+        run_traced(&mut simulation, path)?;
+    }
+    let (metrics, groups) = (simulation.run()?, simulation.group_metrics());
+    if let Some(path) = &arguments.snapshot {
+        output::write_file(path, |file| {
+            serde_json::to_writer_pretty(&mut *file, &simulation.snapshot().to_data())?;
+            writeln!(file)
+        })?;
+    }
     if out.wants_json {
         return out.json(&json!({
             "scenario": name,
             "seed": seed,
             "settings": settings.to_data(),
             "assumptions": assumed,
+            "host": host,
             "metrics": metrics,
+            "groups": groups,
         }));
     }
     out.line(format_args!("{name} under {} for {duration}, seed {seed}", settings.preset()))?;
     out.table("", ["metric", "value"], rows(&metrics))?;
+    if groups.len() > 1 {
+        let header = ["group", "mean score", "p99", "peak", "longest wait", "rewritten", "commits"];
+        out.table("", header, groups.iter().map(group_row))?;
+    }
     out.line("")?;
+    host.map_or(Ok(()), |host| out.line(scenario::host_in_words(host)))?;
     assumed.map_or(Ok(()), |assumed| out.line(assumed))?;
     out.line(scenario::CAVEAT)
 }
 
 fn subject(arguments: &Arguments) -> Result<Subject> {
     if let Some(path) = &arguments.from {
+        ensure!(!arguments.host.any(), "with --from, the snapshot says what its host reports");
         let mut assumed = Assumptions::default();
         assumed.seed = arguments.seed.unwrap_or(assumed.seed);
         assumed.duration_s = arguments.seconds.unwrap_or(assumed.duration_s);
@@ -86,18 +109,25 @@ fn subject(arguments: &Arguments) -> Result<Subject> {
         assumed.load_interval_s = arguments.load_every;
         let simulation = Simulation::from_snapshot(&arguments.policy.snapshot(path)?, &assumed)?;
         let (name, seed) = (input::name(path), assumed.seed);
-        return Ok(Subject { simulation, name, seed, assumed: Some(assumed) });
+        return Ok(Subject { simulation, name, seed, assumed: Some(assumed), host: None });
     }
     let settings = arguments.policy.layers()?.over(&Settings::default())?;
-    let mut scenario = scenario::read(arguments.scenario.as_ref().context("name a scenario")?)?;
+    let scenario = scenario::read(arguments.scenario.as_ref().context("name a scenario")?)?;
+    let mut scenario = arguments.host.applied_to(scenario);
     scenario.seed = arguments.seed.unwrap_or(scenario.seed);
     scenario.duration_s = arguments.seconds.unwrap_or(scenario.duration_s);
     let simulation = Simulation::new(&scenario, settings)?;
-    Ok(Subject { simulation, name: scenario.name, seed: scenario.seed, assumed: None })
+    Ok(Subject {
+        simulation,
+        name: scenario.name,
+        seed: scenario.seed,
+        assumed: None,
+        host: Some(scenario.host),
+    })
 }
 
 /// Writes as it goes, and keeps the trace of a run that breaks.
-fn run_traced(mut simulation: Simulation, path: &Path) -> Result<Metrics> {
+fn run_traced(simulation: &mut Simulation, path: &Path) -> Result<()> {
     let ran = output::write_file(path, |file| {
         loop {
             let ran = simulation.run_until(simulation.now_ms() + 1);
@@ -107,7 +137,7 @@ fn run_traced(mut simulation: Simulation, path: &Path) -> Result<Metrics> {
             }
         }
     })?;
-    Ok(ran.map(|()| simulation.metrics())?)
+    Ok(ran?)
 }
 
 pub fn write_lines(file: &mut impl Write, lines: &[Line]) -> std::io::Result<()> {
@@ -124,8 +154,28 @@ fn rows(it: &Metrics) -> impl Iterator<Item = [String; 2]> {
         ("rewritten", scenario::bytes(it.bytes_rewritten as f64)),
         ("wasted", scenario::bytes(it.bytes_wasted as f64)),
         ("utilization", format!("{:.1}%", it.utilization * 100.0)),
-        ("jobs", format!("{} started, {} failed", it.jobs_started, it.jobs_failed)),
+        (
+            "jobs",
+            format!(
+                "{} started, {} committed, {} failed",
+                it.jobs_started, it.jobs_committed, it.jobs_failed
+            ),
+        ),
+        ("peak of work", format!("{} jobs, {} tablets", it.peak_jobs, it.peak_tablets)),
     ]
     .into_iter()
+    .chain(it.read_score.map(|score| ("mean score that reads meet", output::score(score))))
     .map(|(name, value)| [name.into(), value])
+}
+
+fn group_row(GroupMetrics { group, metrics: it, .. }: &GroupMetrics) -> [String; 7] {
+    [
+        group.clone(),
+        output::score(it.mean_score),
+        it.p99_score.to_string(),
+        it.peak_score.to_string(),
+        Span((it.longest_wait_seconds * 1_000.0) as u64).to_string(),
+        scenario::bytes(it.bytes_rewritten as f64),
+        it.jobs_committed.to_string(),
+    ]
 }

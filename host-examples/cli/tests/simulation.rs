@@ -1,6 +1,7 @@
 //! `simulate`, `compare`, `tune` and `stress`, run as a user runs them.
 
 use assert_cmd::cargo::cargo_bin_cmd;
+use lakepress_core::Preset;
 use serde_json::Value;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -78,13 +79,13 @@ fn a_chart_keeps_names_as_text() {
         assert!(table.contains("not calibrated"));
         let chart = std::fs::read_to_string(path).unwrap();
         assert!(chart.starts_with(opening) && chart.contains("&lt;b&gt;small"));
-        assert_eq!(chart.matches("height=\"13\"").count(), 16);
+        assert_eq!(chart.matches("height=\"13\"").count(), 4 * (Preset::ALL.len() + 1));
     }
 }
 
 #[test]
 fn tune_finds_real_gains_among_the_settings_that_the_version_has() {
-    for preset in [lakepress_core::Preset::StarRocks31, lakepress_core::Preset::StarRocks35] {
+    for preset in [Preset::StarRocks31, Preset::StarRocks35] {
         let tuned = json_of(&format!("tune - --seeds 1 --policy {preset}"));
         let best = tuned["gains"].as_array().unwrap().last().unwrap();
         let mut flags = String::new();

@@ -99,6 +99,7 @@ fn layout(data: &SnapshotData, assumed: &Assumptions) -> Result<(Layout, Vec<u32
             group: 0,
             tablets: segments.len()..segments.len() + sites.len(),
             load_interval_ms: interval_s.map(|seconds| seconds * 1_000.0),
+            reads_per_s: None,
         });
         layout.tablets.extend(sites);
         segments.extend(tablet_scores(partition));

@@ -32,12 +32,13 @@ mod random;
 mod scenario;
 mod simulation;
 pub mod stress;
+pub mod study;
 mod views;
 mod watched;
 
 pub use forecast::Assumptions;
-pub use metrics::Metrics;
-pub use scenario::{Fault, FaultKind, Group, Model, Scenario};
+pub use metrics::{GroupMetrics, Metrics};
+pub use scenario::{Fault, FaultKind, Group, Model, NodeSize, Reporting, Scenario};
 pub use simulation::{Intervention, Simulation};
 pub use views::{NodeView, PartitionView, TabletView};
 pub use watched::Broken;

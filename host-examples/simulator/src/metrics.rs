@@ -1,7 +1,9 @@
 //! What a run is judged by.
 
+use crate::cluster::Layout;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// The score above which StarRocks slows loads down.
 const SLOWDOWN_SCORE: u32 = 100;
@@ -11,6 +13,7 @@ const WAITING_SCORE: u32 = 10;
 /// A run so far. A partition's score is its highest tablet score; all partitions weigh the same,
 /// and scores are weighted by time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Metrics {
@@ -34,9 +37,30 @@ pub struct Metrics {
     pub jobs_started: u64,
     /// Jobs that the scheduler aborted.
     pub jobs_failed: u64,
+    /// Jobs that committed.
+    pub jobs_committed: u64,
+    /// The most jobs at one time.
+    pub peak_jobs: u64,
+    /// The most tablets that nodes held at one time, queued or running.
+    pub peak_tablets: u64,
+    /// The mean score that a read meets, if the scenario has reads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read_score: Option<f64>,
 }
 
-/// One partition's present score and wait, which the tally has yet to count.
+/// The same figures for the partitions of one group. Utilization is its share of all threads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct GroupMetrics {
+    /// The group's name.
+    pub group: String,
+    /// Its figures.
+    #[serde(flatten)]
+    pub metrics: Metrics,
+}
+
+/// One partition's present score and wait, which the tallies have yet to count.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Gauge {
     pub score: u32,
@@ -44,28 +68,95 @@ pub struct Gauge {
     waiting_since_ms: Option<u64>,
 }
 
+/// A count that goes up and down, and the highest that it has been.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Level {
+    now: u64,
+    peak: u64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
     ms_by_score: BTreeMap<u32, u64>,
     longest_wait_ms: u64,
-    pub rewritten_mb: f64,
+    /// Both are in thousandths, since reads a second are multiplied by milliseconds.
+    reads: f64,
+    scores_read: f64,
+    rewritten_mb: f64,
     pub wasted_mb: f64,
-    pub busy_ms: u64,
+    busy_ms: u64,
     pub jobs_started: u64,
     pub jobs_failed: u64,
+    pub jobs_committed: u64,
+    pub jobs: Level,
+    pub tablets: Level,
 }
 
-impl Tally {
-    /// Counts the gauge up to now, and sets it.
-    pub fn set(&mut self, gauge: &mut Gauge, score: u32, has_job: bool, now_ms: u64) {
-        if now_ms > gauge.since_ms {
-            *self.ms_by_score.entry(gauge.score).or_default() += now_ms - gauge.since_ms;
-        }
+/// A tally of the whole cluster, and one of each group.
+#[derive(Clone, Debug)]
+pub struct Tallies {
+    pub all: Tally,
+    pub groups: Vec<Tally>,
+    /// Each partition's group and reads a second.
+    partitions: Arc<[(usize, f64)]>,
+}
+
+impl Level {
+    pub fn rise(&mut self, by: u64) {
+        self.now += by;
+        self.peak = self.peak.max(self.now);
+    }
+
+    pub fn fall(&mut self) {
+        self.now -= 1;
+    }
+}
+
+impl Tallies {
+    pub fn new(layout: &Layout) -> Self {
+        let partitions =
+            layout.partitions.iter().map(|it| (it.group, it.reads_per_s.unwrap_or(0.0)));
+        let groups = vec![Tally::default(); layout.groups.len()];
+        Self { all: Tally::default(), groups, partitions: partitions.collect() }
+    }
+
+    /// Counts something of a partition, for the cluster and for its group.
+    pub fn of(&mut self, partition: usize, count: impl Fn(&mut Tally)) {
+        count(&mut self.all);
+        count(&mut self.groups[self.partitions[partition].0]);
+    }
+
+    /// Counts the partition's gauge up to now, and sets it.
+    pub fn set(
+        &mut self,
+        partition: usize,
+        gauge: &mut Gauge,
+        score: u32,
+        has_job: bool,
+        now_ms: u64,
+    ) {
+        let span_ms = now_ms - gauge.since_ms;
+        let reads = self.partitions[partition].1 * span_ms as f64;
         let waiting_since_ms = gauge.waiting_since_ms.unwrap_or(now_ms);
-        self.longest_wait_ms = self.longest_wait_ms.max(now_ms - waiting_since_ms);
+        self.of(partition, |tally| {
+            if span_ms > 0 {
+                *tally.ms_by_score.entry(gauge.score).or_default() += span_ms;
+            }
+            tally.reads += reads;
+            tally.scores_read += reads * f64::from(gauge.score);
+            tally.longest_wait_ms = tally.longest_wait_ms.max(now_ms - waiting_since_ms);
+        });
         let waits = score >= WAITING_SCORE && !has_job;
         *gauge =
             Gauge { score, since_ms: now_ms, waiting_since_ms: waits.then_some(waiting_since_ms) };
+    }
+}
+
+impl Tally {
+    pub fn add_work(&mut self, busy_ms: u64, mb: f64, wasted: bool) {
+        self.busy_ms += busy_ms;
+        self.rewritten_mb += mb;
+        self.wasted_mb += if wasted { mb } else { 0.0 };
     }
 
     pub fn metrics(&self, thread_ms: f64) -> Metrics {
@@ -89,6 +180,10 @@ impl Tally {
             longest_wait_seconds: self.longest_wait_ms as f64 / 1_000.0,
             jobs_started: self.jobs_started,
             jobs_failed: self.jobs_failed,
+            jobs_committed: self.jobs_committed,
+            peak_jobs: self.jobs.peak,
+            peak_tablets: self.tablets.peak,
+            read_score: (self.reads > 0.0).then(|| self.scores_read / self.reads),
         }
     }
 }

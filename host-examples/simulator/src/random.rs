@@ -15,6 +15,42 @@ pub enum Purpose {
     FailingCommit,
     Burst,
     Stress,
+    Generator,
+}
+
+/// Numbers that are drawn in turn, for making up a whole case from one seed.
+pub struct Dice {
+    seed: u64,
+    purpose: Purpose,
+    throws: u64,
+}
+
+impl Dice {
+    pub fn new(seed: u64, purpose: Purpose) -> Self {
+        Self { seed, purpose, throws: 0 }
+    }
+
+    pub fn share(&mut self) -> f64 {
+        self.throws += 1;
+        uniform(self.seed, self.purpose, self.throws, 0)
+    }
+
+    pub fn below(&mut self, count: u64) -> u64 {
+        (self.share() * count as f64) as u64
+    }
+
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len() as u64) as usize].clone()
+    }
+
+    pub fn one_in(&mut self, count: u64) -> bool {
+        self.below(count) == 0
+    }
+
+    /// Every doubling between the bounds is equally likely.
+    pub fn scale(&mut self, low: f64, high: f64) -> f64 {
+        low * libm::pow(high / low, self.share())
+    }
 }
 
 /// A number in [0, 1).

@@ -3,9 +3,10 @@
 use crate::cluster::{Cluster, Layout};
 use crate::scenario::{self, milliseconds};
 use crate::watched::Watched;
-use crate::{Broken, Fault, FaultKind, Metrics, Scenario};
+use crate::{Broken, Fault, FaultKind, GroupMetrics, Metrics, Reporting, Scenario};
 use lakepress_core::driver::{self, Engine};
 use lakepress_core::laws::Laws;
+use lakepress_core::policy::{BuiltIn, Policy};
 use lakepress_core::trace::Line;
 use lakepress_core::{
     Decisions, Error, ErrorCode, Event, NodeId, PartitionId, Scheduler, Settings, SettingsData,
@@ -19,9 +20,9 @@ use serde::{Deserialize, Serialize};
 /// [`snapshot`](Self::snapshot) is what the next [`step`](Self::step) decides from. A clone is an
 /// independent fork, and costs about as much as a snapshot.
 #[derive(Clone, Debug)]
-pub struct Simulation {
+pub struct Simulation<P = BuiltIn> {
     pub(crate) cluster: Cluster,
-    pub(crate) watched: Watched,
+    pub(crate) watched: Watched<P>,
     duration_ms: u64,
     broken: Option<Broken>,
 }
@@ -85,6 +86,15 @@ impl Simulation {
         let mut simulation = Self { cluster, watched, duration_ms, broken: None };
         simulation.broken = simulation.pass_time(0).err();
         simulation
+    }
+}
+
+impl<P: Policy> Simulation<P> {
+    /// The same run under your own selection and ordering, from now on.
+    pub fn with_policy<Q: Policy>(self, policy: Q) -> Simulation<Q> {
+        let mut watched = self.watched.with_policy(policy);
+        let broken = self.broken.or(watched.reopen().err());
+        Simulation { cluster: self.cluster, watched, duration_ms: self.duration_ms, broken }
     }
 
     /// Checks the safety laws from now on. A broken one ends the run with [`Broken::Law`].
@@ -186,7 +196,7 @@ impl Simulation {
     }
 
     /// The real scheduler. `scheduler().explain(clock_ms())` explains the next cycle.
-    pub fn scheduler(&self) -> &Scheduler {
+    pub fn scheduler(&self) -> &Scheduler<P> {
         &self.watched.scheduler
     }
 
@@ -197,7 +207,24 @@ impl Simulation {
 
     /// The run so far. It costs a scan of the partitions.
     pub fn metrics(&self) -> Metrics {
-        self.cluster.metrics()
+        self.cluster.tallies().all.metrics(self.cluster.thread_ms())
+    }
+
+    /// The same for each of the scenario's groups.
+    pub fn group_metrics(&self) -> Vec<GroupMetrics> {
+        let (tallies, thread_ms) = (self.cluster.tallies(), self.cluster.thread_ms());
+        let groups = self.cluster.layout.groups.iter().zip(&tallies.groups);
+        groups
+            .map(|(it, tally)| GroupMetrics {
+                group: it.name.clone(),
+                metrics: tally.metrics(thread_ms),
+            })
+            .collect()
+    }
+
+    /// What the simulated host leaves out of its reports.
+    pub fn host(&self) -> Reporting {
+        self.cluster.layout.host
     }
 
     /// The scenario's faults, then those of interventions.
@@ -237,7 +264,7 @@ impl Simulation {
     fn replace_leader(&mut self) -> Result<(), Broken> {
         let mut data = self.cluster.catalog();
         data.ready = false;
-        let snapshot = Snapshot::new(data).map_err(Broken::Refused)?;
-        self.watched.restart(snapshot.with_settings(self.scheduler().settings().clone()))
+        data.settings = self.scheduler().settings().to_data();
+        self.watched.load(data)
     }
 }

@@ -63,7 +63,7 @@ pub struct PartitionView<'a> {
     pub has_job: bool,
 }
 
-impl Simulation {
+impl<P> Simulation<P> {
     /// The nodes, in order of id.
     pub fn nodes(&self) -> impl Iterator<Item = NodeView> {
         let (cluster, layout) = (&self.cluster, &self.cluster.layout);
@@ -77,7 +77,7 @@ impl Simulation {
         let silences = |kind: &FaultKind| matches!(kind, FaultKind::SilentNode { .. });
         cluster.nodes.iter().enumerate().map(move |(index, node)| NodeView {
             id: cluster.node_id(index),
-            threads: layout.model.threads,
+            threads: layout.node_models[index].threads,
             down: node.down,
             known_dead: !node.alive(),
             silent: cluster.faults_of_node(index).any(silences),

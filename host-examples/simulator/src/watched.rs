@@ -2,6 +2,7 @@
 
 use lakepress_core::driver::Engine;
 use lakepress_core::laws::{Laws, Violation};
+use lakepress_core::policy::{BuiltIn, Policy};
 use lakepress_core::trace::Line;
 use lakepress_core::{
     Cancel, Decisions, Error, Event, Explanation, PartitionId, Scheduler, Snapshot, SnapshotData,
@@ -20,8 +21,8 @@ pub enum Broken {
 }
 
 #[derive(Clone, Debug)]
-pub struct Watched {
-    pub scheduler: Scheduler,
+pub struct Watched<P = BuiltIn> {
+    pub scheduler: Scheduler<P>,
     pub trace: Option<Vec<Line>>,
     pub laws: Option<Laws>,
     /// The polls of the present cycle, if someone will ask for them.
@@ -42,9 +43,22 @@ impl Watched {
             bug: None,
         }
     }
+}
 
-    pub fn restart(&mut self, snapshot: Snapshot) -> Result<(), Broken> {
-        self.scheduler = Scheduler::restore(snapshot);
+impl<P: Policy> Watched<P> {
+    pub fn with_policy<Q: Policy>(self, policy: Q) -> Watched<Q> {
+        Watched {
+            scheduler: self.scheduler.with_policy(policy),
+            trace: self.trace,
+            laws: self.laws,
+            polls: self.polls,
+            #[cfg(test)]
+            bug: self.bug,
+        }
+    }
+
+    /// Tells the trace and the laws that the scheduler starts afresh from what it knows now.
+    pub fn reopen(&mut self) -> Result<(), Broken> {
         self.note(Self::opening)
     }
 
@@ -66,7 +80,7 @@ impl Watched {
     }
 }
 
-impl Engine for Watched {
+impl<P: Policy> Engine for Watched<P> {
     type Error = Broken;
 
     fn apply_all(&mut self, events: &[Event]) -> Result<(), Broken> {
@@ -95,7 +109,8 @@ impl Engine for Watched {
     }
 
     fn load(&mut self, snapshot: SnapshotData) -> Result<(), Broken> {
-        self.restart(Snapshot::new(snapshot).map_err(Broken::Refused)?)
+        self.scheduler.load(snapshot).map_err(Broken::Refused)?;
+        self.reopen()
     }
 
     fn cancel_job(&mut self, txn: TxnId) -> Result<Option<Cancel>, Broken> {

@@ -1,8 +1,10 @@
 //! A comparison as bars: a band for each scenario, a column for each measure.
 
-use super::Comparison;
-use crate::batch::{LONGEST_WAIT, MEAN_SCORE, Measure, P99_SCORE, REWRITTEN, Runs};
+use super::report;
 use crate::{output, scenario};
+use lakepress_simulator::study::{
+    Comparison, LONGEST_WAIT, MEAN_SCORE, Measure, P99_SCORE, REWRITTEN, Runs,
+};
 
 type Column = (&'static str, Measure, fn(f64) -> String);
 
@@ -42,7 +44,7 @@ pub fn svg(it: &Comparison) -> String {
     let band_height = BAND_HEAD + ROW * it.policies.len() as f64;
     let width = left + COLUMN * COLUMNS.len() as f64 + MARGIN;
     let height = HEAD + band_height * it.scenarios.len() as f64 + 2.0 * MARGIN;
-    let note = format!("Lower is better. {} Each scenario has its own scales.", it.method());
+    let note = format!("Lower is better. {} Each scenario has its own scales.", report::method(it));
     let mut parts = vec![
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \

@@ -58,7 +58,11 @@ impl Cluster {
     }
 
     pub(super) fn set_has_job(&mut self, partition: usize, has_job: bool) {
-        self.partitions[partition].has_job = has_job;
+        match (std::mem::replace(&mut self.partitions[partition].has_job, has_job), has_job) {
+            (false, true) => self.tallies.of(partition, |tally| tally.jobs.rise(1)),
+            (true, false) => self.tallies.of(partition, |tally| tally.jobs.fall()),
+            _ => {}
+        }
         self.measure(partition);
     }
 
@@ -66,7 +70,7 @@ impl Cluster {
         let score = self.segments_of(partition).iter().copied().max().unwrap_or(0);
         let it = &mut self.partitions[partition];
         if !it.dropped {
-            self.tally.set(&mut it.gauge, score, it.has_job, self.now_ms);
+            self.tallies.set(partition, &mut it.gauge, score, it.has_job, self.now_ms);
         }
     }
 

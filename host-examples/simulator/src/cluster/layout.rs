@@ -1,7 +1,7 @@
 //! What never changes in a run: the partitions, their tablets and their homes.
 
 use crate::random::{Purpose, uniform};
-use crate::{Group, Model, Scenario};
+use crate::{Group, Model, NodeSize, Reporting, Scenario};
 use lakepress_core::{DbId, Leftover, NodeId, PartitionId, TableId, TabletId, TxnId, Version};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -13,7 +13,10 @@ const FIRST_TABLE: u64 = 10_000_001;
 pub struct Layout {
     pub seed: u64,
     pub model: Model,
+    pub host: Reporting,
     pub groups: Vec<Group>,
+    /// What work costs on each node.
+    pub node_models: Vec<Model>,
     /// In order of id.
     pub nodes: Vec<NodeId>,
     /// In order of id.
@@ -36,6 +39,7 @@ pub struct Shape {
     pub group: usize,
     pub tablets: Range<usize>,
     pub load_interval_ms: Option<f64>,
+    pub reads_per_s: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -50,7 +54,9 @@ impl Layout {
         Self {
             seed: scenario.seed,
             model: scenario.model,
+            host: scenario.host,
             groups: scenario.groups.clone(),
+            node_models: vec![scenario.model; nodes.len()],
             nodes,
             partitions: Vec::new(),
             tablets: Vec::new(),
@@ -63,6 +69,7 @@ impl Layout {
     pub fn of(scenario: &Scenario) -> (Self, Vec<u32>) {
         let mut layout = Self::empty(scenario, (0..scenario.nodes).map(NodeId).collect());
         let (mut segments, mut first_table) = (Vec::new(), FIRST_TABLE);
+        scenario.node_sizes.iter().for_each(|size| layout.resize(size));
         let all_nodes: Vec<_> = (0..scenario.nodes).collect();
         for (group_index, group) in scenario.groups.iter().enumerate() {
             let nodes = group.nodes.as_ref().unwrap_or(&all_nodes);
@@ -89,11 +96,20 @@ impl Layout {
                     group: group_index,
                     tablets: first..layout.tablets.len(),
                     load_interval_ms: group.load_interval_s.map(interval),
+                    reads_per_s: group.reads_per_s,
                 });
             }
             first_table += u64::from(group.tables);
         }
         (layout, segments)
+    }
+
+    pub fn resize(&mut self, size: &NodeSize) {
+        if let Some(node) = self.node(NodeId(size.id)) {
+            let model = &mut self.node_models[node];
+            model.threads = size.threads.unwrap_or(model.threads);
+            model.thread_mb_per_s = size.thread_mb_per_s.unwrap_or(model.thread_mb_per_s);
+        }
     }
 
     pub fn node(&self, id: NodeId) -> Option<usize> {

@@ -8,12 +8,12 @@ mod nodes;
 mod transactions;
 
 pub use layout::{Layout, Shape, Site};
-pub use nodes::{Node, Work};
+pub use nodes::{Node, Work, cost};
 
-use crate::metrics::{Gauge, Tally};
+use crate::Fault;
+use crate::metrics::{Gauge, Tallies};
 use crate::random::{self, Purpose};
 use crate::scenario::milliseconds;
-use crate::{Fault, Metrics};
 use agenda::{Agenda, Happening};
 use lakepress_core::limits::MAX_TIME_MS;
 use lakepress_core::{Decisions, Event, NodeId, PartitionId, TxnId, Version};
@@ -46,7 +46,7 @@ pub struct Cluster {
     txns: BTreeMap<TxnId, Txn>,
     last_txn: u64,
     agenda: Agenda,
-    tally: Tally,
+    tallies: Tallies,
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +84,7 @@ impl Cluster {
             txns: BTreeMap::new(),
             last_txn: 0,
             agenda: Agenda::default(),
-            tally: Tally::default(),
+            tallies: Tallies::new(&layout),
             layout: Arc::new(layout),
         };
         for partition in 0..cluster.partitions.len() {
@@ -124,17 +124,24 @@ impl Cluster {
         }
     }
 
-    pub fn metrics(&self) -> Metrics {
-        let mut tally = self.tally.clone();
-        for partition in self.partitions.iter().filter(|partition| !partition.dropped) {
-            tally.set(&mut { partition.gauge }, 0, false, self.now_ms);
+    /// The tallies as they would be if the run ended now.
+    pub fn tallies(&self) -> Tallies {
+        let mut tallies = self.tallies.clone();
+        for (index, partition) in self.partitions.iter().enumerate().filter(|(_, it)| !it.dropped) {
+            tallies.set(index, &mut { partition.gauge }, 0, false, self.now_ms);
         }
         for work in self.nodes.iter().flat_map(|node| &node.running) {
             let aborted = self.txns.get(&work.txn).is_none_or(Txn::is_aborted);
-            work.count(&mut tally, self.now_ms, aborted);
+            let (busy_ms, mb) = work.done_by(self.now_ms);
+            tallies.of(work.partition, |tally| tally.add_work(busy_ms, mb, aborted));
         }
-        let threads = self.nodes.len() as f64 * f64::from(self.layout.model.threads);
-        tally.metrics(threads * self.now_ms as f64)
+        tallies
+    }
+
+    /// The time of all threads so far, busy or not.
+    pub fn thread_ms(&self) -> f64 {
+        let threads: f64 = self.layout.node_models.iter().map(|it| f64::from(it.threads)).sum();
+        threads * self.now_ms as f64
     }
 
     pub fn node_id(&self, node: usize) -> NodeId {

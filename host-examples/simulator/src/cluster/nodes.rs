@@ -2,7 +2,6 @@
 
 use super::Cluster;
 use super::agenda::Happening;
-use crate::metrics::Tally;
 use crate::{FaultKind, Model};
 use lakepress_core::TxnId;
 use std::collections::VecDeque;
@@ -54,20 +53,16 @@ impl Work {
         Self { txn, partition, tablet, segments, fails, started_ms, ends_ms, rewrites_mb, serial }
     }
 
-    /// Counts what it has done by `now_ms`, and gives the MB.
-    pub fn count(&self, tally: &mut Tally, now_ms: u64, wasted: bool) -> f64 {
+    /// The time that it has taken by `now_ms`, and the MB that it has rewritten.
+    pub fn done_by(&self, now_ms: u64) -> (u64, f64) {
         let busy_ms = now_ms - self.started_ms;
-        let mb = self.rewrites_mb * (busy_ms as f64 / (self.ends_ms - self.started_ms) as f64);
-        tally.busy_ms += busy_ms;
-        tally.rewritten_mb += mb;
-        tally.wasted_mb += if wasted { mb } else { 0.0 };
-        mb
+        (busy_ms, self.rewrites_mb * (busy_ms as f64 / (self.ends_ms - self.started_ms) as f64))
     }
 }
 
 /// The MB rewritten and the milliseconds taken. The logarithm charges now for the tiers that the
 /// output has still to climb, so small merges cost more for each segment.
-fn cost(model: &Model, segments: u32, segment_mb: f64) -> (f64, f64) {
+pub fn cost(model: &Model, segments: u32, segment_mb: f64) -> (f64, f64) {
     if segments == 0 {
         return (0.0, NOTHING_TO_MERGE_MS);
     }
@@ -85,11 +80,11 @@ impl Cluster {
     }
 
     fn dispatch(&mut self, node: usize) {
-        while self.nodes[node].running.len() < self.layout.model.threads as usize
+        while self.nodes[node].running.len() < self.layout.node_models[node].threads as usize
             && let Some(mut work) = self.nodes[node].queue.pop_front()
         {
             let segment_mb = self.layout.group_of(work.partition).segment_mb;
-            let (mb, ms) = cost(&self.layout.model, work.segments, segment_mb);
+            let (mb, ms) = cost(&self.layout.node_models[node], work.segments, segment_mb);
             let ms = (libm::ceil(ms * self.slowness(node)) as u64).max(1);
             (work.started_ms, work.ends_ms) = (self.now_ms, self.now_ms.saturating_add(ms));
             (work.rewrites_mb, work.serial) = (mb, self.agenda.serial());
@@ -120,6 +115,9 @@ impl Cluster {
     /// Drops a transaction's queued work on a node, and stops its running work.
     pub(super) fn stop_work(&mut self, node: usize, txn: TxnId) {
         let node = &mut self.nodes[node];
+        for work in node.queue.iter().filter(|work| work.txn == txn) {
+            self.tallies.of(work.partition, |tally| tally.tablets.fall());
+        }
         node.queue.retain(|work| work.txn != txn);
         let stopped: Vec<_> = node.running.extract_if(.., |work| work.txn == txn).collect();
         stopped.iter().for_each(|work| self.count_work(work));

@@ -56,7 +56,7 @@ impl Host for Cluster {
             Some(partition) if !self.active().any(refuses) => {
                 let txn = self.new_txn();
                 self.open(txn, partition, start.task_timeout_ms);
-                self.tally.jobs_started += 1;
+                self.tallies.of(partition, |tally| tally.jobs_started += 1);
                 Outcome::Done(txn)
             }
             _ => Outcome::Failed("the transaction was refused".into()),
@@ -83,12 +83,17 @@ impl Host for Cluster {
         if self.active().any(fails) {
             return Outcome::Failed("the commit was refused".into());
         }
+        if let Some(partition) = self.layout.partition(commit.partition) {
+            self.tallies.of(partition, |tally| tally.jobs_committed += 1);
+        }
         self.plan_publish(commit.txn);
         Outcome::Done(())
     }
 
     fn abort(&mut self, abort: &Abort) {
-        self.tally.jobs_failed += 1;
+        if let Some(partition) = self.layout.partition(abort.partition) {
+            self.tallies.of(partition, |tally| tally.jobs_failed += 1);
+        }
         self.mark_aborted(abort.txn);
     }
 
@@ -188,8 +193,11 @@ impl Cluster {
     }
 
     pub(super) fn count_work(&mut self, work: &Work) {
+        self.tallies.of(work.partition, |tally| tally.tablets.fall());
         if let Some(txn) = self.txns.get_mut(&work.txn) {
-            txn.rewritten_mb += work.count(&mut self.tally, self.now_ms, txn.is_aborted());
+            let (busy_ms, mb) = work.done_by(self.now_ms);
+            self.tallies.of(work.partition, |tally| tally.add_work(busy_ms, mb, txn.is_aborted()));
+            txn.rewritten_mb += mb;
         }
     }
 
@@ -280,6 +288,7 @@ impl Cluster {
         } else if work.is_empty() {
             self.fail_request(txn, node, "the node has none of these tablets");
         } else {
+            self.tallies.of(work[0].partition, |tally| tally.tablets.rise(work.len() as u64));
             self.nodes[node].queue.extend(work);
         }
     }
@@ -310,7 +319,7 @@ impl Cluster {
     fn mark_aborted(&mut self, txn: TxnId) {
         if let Some(it) = self.txns.get_mut(&txn) {
             it.state = State::Aborted;
-            self.tally.wasted_mb += it.rewritten_mb;
+            self.tallies.of(it.partition, |tally| tally.wasted_mb += it.rewritten_mb);
         }
         self.forget_if_over(txn);
     }

@@ -2,6 +2,7 @@
 
 mod fault;
 mod format;
+mod generate;
 mod validate;
 
 pub use fault::{Fault, FaultKind};
@@ -42,6 +43,12 @@ pub struct Scenario {
     /// What work costs.
     #[serde(default)]
     pub model: Model,
+    /// What the scheduler is told.
+    #[serde(default)]
+    pub host: Reporting,
+    /// The nodes that differ from the model's.
+    #[serde(default, rename = "node", skip_serializing_if = "Vec::is_empty")]
+    pub node_sizes: Vec<NodeSize>,
     /// The partitions. They are numbered from 0 in this order, and so are their tablets.
     #[serde(rename = "group")]
     pub groups: Vec<Group>,
@@ -67,6 +74,31 @@ pub struct Model {
     pub merge_target_mb: f64,
     /// The time from a commit until it is visible.
     pub publish_ms: f64,
+}
+
+/// What the simulated host leaves out. By default it reports tablet scores, bytes, threads and
+/// reads, and takes jobs of only some tablets. With both flags it reports none of these.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Reporting {
+    /// It reports neither threads nor bytes.
+    pub blind: bool,
+    /// It takes only jobs that list every tablet of their partition.
+    pub all_tablets: bool,
+}
+
+/// A node that is larger or smaller than the [`Model`] says.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NodeSize {
+    /// The node.
+    pub id: u64,
+    /// Tablets that it compacts at once.
+    pub threads: Option<u32>,
+    /// How fast one of its threads rewrites data.
+    pub thread_mb_per_s: Option<f64>,
 }
 
 /// Partitions of one shape and one kind of load.
@@ -105,6 +137,8 @@ pub struct Group {
     /// The tables that its partitions are dealt out to.
     #[serde(default = "one")]
     pub tables: u32,
+    /// How often each of its partitions is read. Default: not known.
+    pub reads_per_s: Option<f64>,
 }
 
 impl Scenario {
@@ -142,6 +176,12 @@ impl Scenario {
         Ok(scenario)
     }
 
+    /// The text that [`parse`](Self::parse) reads back. TOML cannot hold a seed of 2^63 or more.
+    pub fn to_toml(&self) -> Result<String, Error> {
+        toml::to_string(self)
+            .map_err(|cause| Error::new(ErrorCode::InvalidValue, "", cause.to_string()))
+    }
+
     /// The same scenario under another seed.
     #[must_use]
     pub fn with_seed(self, seed: u64) -> Self {
@@ -157,6 +197,8 @@ impl Scenario {
             duration_s,
             nodes,
             model: Model::default(),
+            host: Reporting::default(),
+            node_sizes: Vec::new(),
             groups,
             faults: Vec::new(),
         }
@@ -181,7 +223,15 @@ impl Group {
             cold_every: one(),
             nodes: None,
             tables: one(),
+            reads_per_s: None,
         }
+    }
+}
+
+impl NodeSize {
+    /// A node with this many threads, each as fast as the model's.
+    pub fn with_threads(id: u64, threads: u32) -> Self {
+        Self { id, threads: Some(threads), thread_mb_per_s: None }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The checks on a scenario. Each error names the field and its value.
 
-use super::{Fault, FaultKind, Group, Model, Scenario};
+use super::{Fault, FaultKind, Group, Model, NodeSize, Scenario};
 use lakepress_core::limits::MAX_TABLETS;
 use lakepress_core::{Error, ErrorCode};
 use std::collections::BTreeSet;
@@ -21,6 +21,15 @@ pub fn scenario(it: &Scenario) -> Checked {
     within("duration_s", it.duration_s, 0.001, MAX_SECONDS)?;
     within("nodes", it.nodes as f64, 1.0, MAX_NODES)?;
     model(&it.model).map_err(|error| error.within("model"))?;
+    let mut sized = BTreeSet::new();
+    for (index, item) in it.node_sizes.iter().enumerate() {
+        let place = |error: Error| error.within(format_args!("node[{index}]"));
+        node_size(item, it.nodes).map_err(place)?;
+        if !sized.insert(item.id) {
+            let message = format!("node {} is described twice", item.id);
+            return Err(place(Error::new(ErrorCode::Duplicate, "id", message)));
+        }
+    }
     if it.groups.is_empty() {
         return Err(Error::new(ErrorCode::Shape, "group", "a scenario needs at least one group"));
     }
@@ -57,6 +66,14 @@ fn model(it: &Model) -> Checked {
     within("publish_ms", it.publish_ms, 0.0, 1e9)
 }
 
+fn node_size(it: &NodeSize, nodes: u64) -> Checked {
+    if it.id >= nodes {
+        return Err(no_such_node("id", it.id));
+    }
+    within("threads", it.threads.unwrap_or(1).into(), 1.0, 1_024.0)?;
+    within("thread_mb_per_s", it.thread_mb_per_s.unwrap_or(1.0), 0.001, 1e9)
+}
+
 fn group(it: &Group, nodes: u64) -> Checked {
     at_most("name", it.name.len() as f64, MAX_NAME_BYTES, "bytes")?;
     within("partitions", it.partitions.into(), 1.0, MAX_PARTITIONS)?;
@@ -65,6 +82,7 @@ fn group(it: &Group, nodes: u64) -> Checked {
     within("segment_mb", it.segment_mb, 0.000_001, 1e6)?;
     within("segments_per_load", it.segments_per_load.into(), 0.0, MAX_SEGMENTS)?;
     within("cold_every", it.cold_every.into(), 1.0, u32::MAX.into())?;
+    within("reads_per_s", it.reads_per_s.unwrap_or(0.0), 0.0, 1e9)?;
     if let Some([low, high]) = it.load_interval_s {
         within("load_interval_s[0]", low, 0.001, 1e9)?;
         within("load_interval_s[1]", high, low, 1e9)?;

@@ -1,6 +1,6 @@
 //! One seed's cluster, policy, settings and faults.
 
-use crate::random::{Purpose, uniform};
+use crate::random::{Dice, Purpose};
 use crate::{Fault, FaultKind, Group, Intervention, Scenario};
 use lakepress_core::{PartitionId, Preset, SettingsData};
 
@@ -14,30 +14,6 @@ pub struct Case {
     pub settings: SettingsData,
     /// Each with its time, in order.
     pub interventions: Vec<(u64, Intervention)>,
-}
-
-struct Dice {
-    seed: u64,
-    throws: u64,
-}
-
-impl Dice {
-    fn share(&mut self) -> f64 {
-        self.throws += 1;
-        uniform(self.seed, Purpose::Stress, self.throws, 0)
-    }
-
-    fn below(&mut self, count: u64) -> u64 {
-        (self.share() * count as f64) as u64
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as u64) as usize]
-    }
-
-    fn one_in(&mut self, count: u64) -> bool {
-        self.below(count) == 0
-    }
 }
 
 const SETTINGS: &[(&str, &[&str])] = &[
@@ -69,7 +45,7 @@ const SETTINGS: &[(&str, &[&str])] = &[
 
 impl Case {
     pub fn of(seed: u64) -> Self {
-        let dice = &mut Dice { seed, throws: 0 };
+        let dice = &mut Dice::new(seed, Purpose::Stress);
         let nodes = 1 + dice.below(5);
         let groups = (0..=dice.below(3)).map(|index| group(dice, index, nodes)).collect();
         let mut scenario = Scenario::new(seed, DURATION_S, nodes, groups);
