@@ -3,15 +3,16 @@
 use crate::explain;
 use crate::output::{self, Output, list, score};
 use crate::serve::block_on;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use lakepress_core::explain::Span;
 use lakepress_core::{Explainer, JobState, PartitionId, SettingsData, Snapshot, TaskState, TxnId};
+use lakepress_native::Contents;
 use lakepress_native::admin::{Client, Configured, Jobs, PartitionInfo};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The lake whose leader to ask
+    /// The lake's folder
     #[arg(long, value_name = "DIR", global = true, default_value = ".")]
     lake: PathBuf,
     #[command(subcommand)]
@@ -55,13 +56,22 @@ enum Request {
     },
     /// Print the Prometheus metrics
     Metrics,
+    /// Copy the whole lake as it is at one instant, whether its host runs or not
+    Backup {
+        /// A new or empty folder; to restore, give it to `lakepress serve --lake`
+        #[arg(value_name = "DIR")]
+        target: PathBuf,
+    },
+    /// Read every segment that the catalog needs, and name the missing and the damaged
+    Check,
 }
 
 pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
-    block_on(ask(&Client::new(&arguments.lake), &arguments.request, out))
+    block_on(ask(&arguments.lake, &arguments.request, out))
 }
 
-async fn ask(host: &Client, request: &Request, out: &mut Output) -> Result<()> {
+async fn ask(lake: &Path, request: &Request, out: &mut Output) -> Result<()> {
+    let host = Client::new(lake);
     match request {
         Request::Jobs if out.wants_json => out.json(&host.jobs().await?),
         Request::Jobs => show_jobs(&host.jobs().await?, usize::MAX, out),
@@ -104,7 +114,42 @@ async fn ask(host: &Client, request: &Request, out: &mut Output) -> Result<()> {
         Request::Snapshot => out.json(&host.snapshot().await?),
         Request::Trace { seconds } => out.document(&host.trace(*seconds).await?),
         Request::Metrics => out.document(&host.metrics().await?),
+        Request::Backup { target } => {
+            let contents = lakepress_native::backup(lake, target)?;
+            if out.wants_json {
+                return out.json(&contents);
+            }
+            let Contents { segments, bytes, .. } = contents;
+            out.line(format_args!(
+                "Wrote {segments} segments, {bytes} bytes, to {}.",
+                target.display()
+            ))
+        }
+        Request::Check => show_check(&lakepress_native::check(lake)?, out),
     }
+}
+
+fn show_check(contents: &Contents, out: &mut Output) -> Result<()> {
+    let Contents { segments, bytes, faults, .. } = contents;
+    if out.wants_json {
+        out.json(contents)?;
+    } else {
+        out.line(format_args!(
+            "The catalog needs {segments} segments, {bytes} bytes; {} are sound.",
+            segments - faults.len() as u64
+        ))?;
+        let rows = faults.iter().map(|it| {
+            [
+                it.path.display().to_string(),
+                it.partition.clone(),
+                it.rows.to_string(),
+                it.problem.clone(),
+            ]
+        });
+        out.table("", ["segment", "partition", "rows", "problem"], rows)?;
+    }
+    ensure!(faults.is_empty(), "{} of {segments} segments are missing or damaged", faults.len());
+    Ok(())
 }
 
 fn find(snapshot: &Snapshot, wanted: &str) -> Result<PartitionId> {

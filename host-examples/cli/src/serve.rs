@@ -4,20 +4,25 @@ use crate::input;
 use crate::output::Output;
 use crate::policy::PolicyFlags;
 use anyhow::{Context, Result};
+use lakepress_core::driver::Engine;
 use lakepress_core::{NodeId, Settings};
-use lakepress_native::driver::{Failure, Inspect};
+use lakepress_native::driver::Failure;
 use lakepress_native::sample::{ROWS_PER_LOAD, Writer};
 use lakepress_native::{node, process, service};
+use std::cell::Cell;
 use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU32};
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::time::Duration;
 use std::{io, thread};
 use tokio::sync::oneshot;
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 
-/// How long a writer that is told to stop tries to learn what became of its last load.
-const LAST_LOAD_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a writer that gets a signal tries to learn what became of its last load.
+const LAST_LOAD_TIMEOUT: Duration = Duration::from_secs(3);
+/// The same under the demo, whose count of rows depends on the answer.
+const SUPERVISED_LAST_LOAD_TIMEOUT: Duration = Duration::from_secs(120);
 const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
@@ -103,7 +108,7 @@ impl SettingsFlags {
 }
 
 /// Leads the lake with the scheduler that `engine` makes for the flags' settings.
-pub fn host<E: Inspect>(
+pub fn host<E: Engine<Error: std::error::Error + Send + Sync + 'static>>(
     arguments: &HostArguments,
     engine: impl FnOnce(Settings) -> Result<E>,
 ) -> Result<()> {
@@ -127,24 +132,30 @@ pub fn node(arguments: &NodeArguments) -> Result<()> {
 
 /// Prints a line for each load, once the host has acknowledged it.
 pub fn writer(arguments: &WriterArguments, out: &mut Output) -> Result<()> {
+    let Common { lake, supervised } = &arguments.common;
+    let last_load_timeout =
+        if *supervised { SUPERVISED_LAST_LOAD_TIMEOUT } else { LAST_LOAD_TIMEOUT };
     block_on(async {
-        let mut shutdown = Box::pin(arguments.common.shutdown()?);
-        let mut writer = loop {
-            match Writer::connect(&arguments.common.lake).await {
-                Ok(writer) => break writer,
-                Err(error) if error.is::<Failure>() => return Err(error),
-                Err(error) => crate::output::note(format_args!("waiting: {error:#}")),
-            }
-            if timeout(RETRY_PAUSE * 10, &mut shutdown).await.is_ok() {
-                return Ok(());
-            }
+        let mut shutdown = pin!(arguments.common.shutdown()?);
+        let mut writer = tokio::select! {
+            writer = connect(lake) => writer?,
+            () = &mut shutdown => return Ok(()),
         };
         let period = Duration::from_secs(1) / arguments.rate.get();
         let mut ticks = interval(period.max(Duration::from_micros(1)));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let stopping = Cell::new(false);
         for _ in 0..arguments.loads.unwrap_or(u64::MAX) {
             tokio::select! { biased; () = &mut shutdown => break, _ = ticks.tick() => {} }
-            let (loads, stopping) = load(&mut writer, &mut shutdown).await?;
+            let mut load = pin!(load(&mut writer, &stopping));
+            let loads = tokio::select! {
+                loads = &mut load => loads,
+                () = &mut shutdown => {
+                    stopping.set(true);
+                    let last = timeout(last_load_timeout, load).await;
+                    last.ok().context("stopped before the host acknowledged the last load")?
+                }
+            };
             if let Some((loads, rows)) = loads.map(|loads| (loads, loads * ROWS_PER_LOAD)) {
                 if out.wants_json {
                     out.line(serde_json::json!({"loads": loads, "rows": rows}))?;
@@ -153,7 +164,7 @@ pub fn writer(arguments: &WriterArguments, out: &mut Output) -> Result<()> {
                 }
                 out.flush()?;
             }
-            if stopping {
+            if stopping.get() {
                 break;
             }
         }
@@ -161,33 +172,32 @@ pub fn writer(arguments: &WriterArguments, out: &mut Output) -> Result<()> {
     })
 }
 
-/// Tries one load until it is acknowledged. Also says whether `shutdown` completed meanwhile.
-async fn load(
-    writer: &mut Writer,
-    shutdown: &mut (impl Future<Output = ()> + Unpin),
-) -> Result<(Option<u64>, bool)> {
-    let (mut stopping_since, mut last_error) = (None::<Instant>, String::new());
+async fn connect(lake: &Path) -> Result<Writer> {
+    loop {
+        match Writer::connect(lake).await {
+            Err(error) if !error.is::<Failure>() => {
+                crate::output::note(format_args!("waiting: {error:#}"));
+            }
+            connected => return connected,
+        }
+        sleep(RETRY_PAUSE * 10).await;
+    }
+}
+
+/// Tries one load until it is acknowledged, or until it is refused while the writer is stopping.
+async fn load(writer: &mut Writer, stopping: &Cell<bool>) -> Option<u64> {
+    let mut last_error = String::new();
     loop {
         let error = match writer.load().await {
-            Ok(loads) => return Ok((Some(loads), stopping_since.is_some())),
-            Err(error) => error,
+            Ok(loads) => return Some(loads),
+            Err(error) if stopping.get() && error.is::<Failure>() => return None,
+            Err(error) => format!("{error:#}"),
         };
-        match stopping_since {
-            Some(_) if error.is::<Failure>() => return Ok((None, true)),
-            Some(since) if since.elapsed() > LAST_LOAD_PATIENCE => {
-                return Err(error.context("the last load was not acknowledged"));
-            }
-            Some(_) => sleep(RETRY_PAUSE).await,
-            None => {
-                stopping_since =
-                    timeout(RETRY_PAUSE, &mut *shutdown).await.ok().map(|()| Instant::now())
-            }
-        }
-        let error = format!("{error:#}");
         if error != last_error {
             crate::output::note(format_args!("trying again: {error}"));
             last_error = error;
         }
+        sleep(RETRY_PAUSE).await;
     }
 }
 

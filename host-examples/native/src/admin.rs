@@ -1,5 +1,6 @@
 //! A client for the HTTP interface of a running [`service`](crate::service), and its documents.
 
+use crate::address;
 use crate::driver::Failure;
 use crate::folder::Folder;
 use crate::lake::LoadState;
@@ -18,13 +19,13 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 /// How long the host may take, beyond any wait that was asked for.
-const PATIENCE: Duration = Duration::from_secs(60);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 /// Ingest slowdown can hold a commit for as long as its transaction lasts.
 const LOAD_WAIT: Duration = Duration::from_secs(600);
 
@@ -193,7 +194,8 @@ impl Client {
     }
 
     async fn send(&self, method: Method, path: &str, body: &str, wait: Duration) -> Result<String> {
-        let exchange = timeout(wait.saturating_add(PATIENCE), self.exchange(method, path, body));
+        let exchange =
+            timeout(wait.saturating_add(ANSWER_TIMEOUT), self.exchange(method, path, body));
         let answered = exchange.await.unwrap_or_else(|_| Err(anyhow!("it timed out")));
         let silent = || format!("no host answers for the lake in {}", self.0.0.display());
         let (status, body) = answered.with_context(silent)?;
@@ -214,17 +216,19 @@ impl Client {
         path: &str,
         body: &str,
     ) -> Result<(StatusCode, String)> {
-        let read = |path: PathBuf| {
-            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
-        };
-        let (address, token) = (read(self.0.admin_address())?, read(self.0.admin_token())?);
-        let stream = TcpStream::connect(address.trim()).await?;
+        let unreadable = |path: &Path| format!("cannot read {}", path.display());
+        let (address, token) = (self.0.admin_address(), self.0.admin_token());
+        let address = address::read(&address).with_context(|| unreadable(&address))?;
+        let address =
+            address.context("its last host has stopped, or runs in another copy of it")?;
+        let token = fs::read_to_string(&token).with_context(|| unreadable(&token))?;
+        let stream = TcpStream::connect(&address).await?;
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
         let request = Request::builder()
             .method(method)
             .uri(path)
-            .header(HOST, address.trim())
+            .header(HOST, address)
             .header(AUTHORIZATION, format!("Bearer {}", token.trim()))
             .body(Full::new(Bytes::copy_from_slice(body.as_bytes())))?;
         // The connection ends when `sender` is dropped.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use lakepress_core::{NodeId, TabletId, TxnId, Version};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
@@ -53,6 +53,11 @@ impl Folder {
 
     pub fn leader_lock(&self) -> PathBuf {
         self.0.join("leader.lock")
+    }
+
+    /// Vacuum locks this for each pass. A backup or a check shares it, to keep vacuum out.
+    pub fn vacuum_lock(&self) -> PathBuf {
+        self.0.join("vacuum.lock")
     }
 
     pub fn admin_address(&self) -> PathBuf {
@@ -117,12 +122,27 @@ pub fn replace(path: &Path, text: &str, readers: Readers) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// The entries of a folder whose names are numbers.
+/// Opens an empty file that is there to be locked, and creates it if need be.
+pub fn lock_file(path: &Path) -> io::Result<File> {
+    let writable = File::options().read(true).append(true).create(true).open(path);
+    writable.or_else(|error| File::open(path).map_err(|_| error))
+}
+
+/// Puts a folder's list of names on disk, which syncing a file in it does not.
+pub fn sync_names(folder: &Path) -> io::Result<()> {
+    let synced = if cfg!(unix) { File::open(folder).and_then(|it| it.sync_all()) } else { Ok(()) };
+    synced.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", folder.display())))
+}
+
+/// The entries of a folder whose names are numbers as this program writes them, so not `007`.
 pub fn numbered(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        let number = entry.file_name().to_str().and_then(|name| name.parse().ok());
+        let number = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse().ok().filter(|number: &u64| number.to_string() == name));
         found.extend(number.map(|number| (number, entry.path())));
     }
     Ok(found)

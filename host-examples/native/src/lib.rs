@@ -4,6 +4,7 @@
 //! - [`brpc`] speaks StarRocks' `LakeService`.
 //! - [`service`] is a whole host made of those two and a store in SQLite; [`admin`] talks to it.
 //! - [`node`] merges segment files for that host.
+//! - [`backup`] and [`check`] work on that host's folder, whether it runs or not.
 //!
 //! The protocol is StarRocks', but no outside scheduler can drive a live StarRocks cluster: only
 //! its own frontend can commit.
@@ -11,6 +12,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod address;
 pub mod admin;
 pub mod brpc;
 pub mod driver;
@@ -25,10 +27,12 @@ pub mod sample;
 mod segment;
 pub mod service;
 
+pub use lake::{Contents, Fault, backup, check};
+
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-/// No lock here guards a state that a panic could leave half changed.
+/// Ignores poisoning: no mutex here guards a state that a panic could leave half changed.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -10,6 +10,16 @@ pub fn log_as_json() {
     let _ = logger.log_internal_errors(false).with_writer(io::stderr).try_init();
 }
 
+/// How many files and sockets this process may have open.
+pub(crate) fn open_file_limit() -> usize {
+    const USUAL: u64 = 1024;
+    #[cfg(unix)]
+    let limit = rlimit::Resource::NOFILE.get().map_or(USUAL, |(soft, _)| soft);
+    #[cfg(not(unix))]
+    let limit = USUAL;
+    limit.min(1 << 20) as usize
+}
+
 /// Completes at SIGINT or SIGTERM, which are caught from this call on. It needs a tokio runtime.
 pub fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
     #[cfg(unix)]

@@ -74,6 +74,11 @@ impl Reader {
         Ok(reader)
     }
 
+    /// Reads the remaining rows, which verifies them.
+    pub fn count_rows(&mut self) -> io::Result<u64> {
+        self.try_fold(0, |rows, row| row.map(|_| rows + 1))
+    }
+
     fn header(&mut self) -> io::Result<()> {
         check(self.take()? == MAGIC, "it is not a segment")?;
         check(u32::from_le_bytes(self.take()?) == FORMAT, "its format is not version 1")?;

@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 use tokio::time::sleep;
 
 /// How long the demo waits for anything that should happen. A preset's delays fit in it.
-const PATIENCE: Duration = Duration::from_secs(180);
+const WAIT_LIMIT: Duration = Duration::from_secs(180);
 const TICK: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
@@ -156,7 +156,7 @@ impl Demo {
     async fn until(&self, what: &str, happened: impl AsyncFn() -> bool) -> Result<()> {
         let began = Instant::now();
         while !happened().await {
-            ensure!(began.elapsed() < PATIENCE, "waited {PATIENCE:?} in vain for {what}");
+            ensure!(began.elapsed() < WAIT_LIMIT, "waited {WAIT_LIMIT:?} in vain for {what}");
             self.pause(TICK).await?;
         }
         Ok(())

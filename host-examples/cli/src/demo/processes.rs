@@ -117,7 +117,7 @@ impl Processes {
             match process.child.try_wait()? {
                 Some(status) if status.success() => return Ok(()),
                 Some(status) => return self.ended(role, status),
-                None if asked.elapsed() > super::PATIENCE => bail!("{role} did not stop"),
+                None if asked.elapsed() > super::WAIT_LIMIT => bail!("{role} did not stop"),
                 None => thread::sleep(Duration::from_millis(5)),
             }
         }

@@ -3,6 +3,7 @@
 
 mod demo;
 mod operate;
+mod safety;
 
 use serde_json::Value;
 use std::fs;

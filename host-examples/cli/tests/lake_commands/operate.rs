@@ -2,15 +2,15 @@
 
 use crate::*;
 
-const EAGER: &str = "--set lake_compaction_score_selector_min_score=2";
+pub const EAGER: &str = "--set lake_compaction_score_selector_min_score=2";
 
-fn serve(lake: &Path, flags: &str) -> Running {
+pub fn serve(lake: &Path, flags: &str) -> Running {
     let host = Running::start(lake, &format!("lakepress serve --lake . {flags} 2>> host.log"));
     until("the host", || run(lake, "lakepress admin jobs").ok());
     host
 }
 
-fn job(lake: &Path, list: &str, wanted: impl Fn(&Value) -> bool) -> Value {
+pub fn job(lake: &Path, list: &str, wanted: impl Fn(&Value) -> bool) -> Value {
     until(&format!("a job in `{list}`"), || {
         json(lake, "lakepress admin jobs")[list]
             .as_array()

@@ -4,10 +4,12 @@ use super::messages::{
     AbortCompactionRequest, AbortCompactionResponse, CompactRequest, CompactResponse,
 };
 use super::{ABORT_COMPACTION, COMPACT, Codec, Frame, SERVICE};
+use crate::net::{Activity, Busy, REQUEST_TIMEOUT};
 use futures_util::{SinkExt, StreamExt};
 use std::io;
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
+use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
 use tokio_util::codec::Framed;
 
 const NO_SUCH_SERVICE: i32 = 1001;
@@ -29,10 +31,17 @@ pub trait LakeService {
 }
 
 /// Serves one connection until it ends or breaks the framing. Work that it started goes on.
-pub async fn converse(stream: TcpStream, service: impl LakeService) -> io::Result<()> {
+pub async fn converse(
+    stream: TcpStream,
+    activity: Activity,
+    service: impl LakeService,
+) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut frames = Framed::new(stream, Codec);
     let (answers, mut answered) = mpsc::channel(MAX_CALLS);
+    let mut checks = interval(REQUEST_TIMEOUT / 10);
+    checks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut partial_since = None;
     loop {
         let answer = tokio::select! {
             answer = answered.recv() => answer,
@@ -41,13 +50,21 @@ pub async fn converse(stream: TcpStream, service: impl LakeService) -> io::Resul
                 if frame.meta.request.is_none() {
                     return Err(io::Error::other("the frame is not a request"));
                 }
-                dispatch(&frame, &service, &answers).unwrap_or_else(|(code, text)| {
+                partial_since = None;
+                dispatch(&frame, &service, &answers, activity.busy()).unwrap_or_else(|(code, text)| {
                     Some(Frame::error(frame.meta.correlation_id(), code, text))
                 })
             }
+            _ = checks.tick() => {
+                let partial = !frames.read_buffer().is_empty();
+                if partial && partial_since.get_or_insert_with(Instant::now).elapsed() >= REQUEST_TIMEOUT {
+                    return Err(io::Error::other("the rest of a frame did not arrive"));
+                }
+                None
+            }
         };
         if let Some(answer) = answer {
-            frames.send(answer).await?;
+            timeout(REQUEST_TIMEOUT, frames.send(answer)).await??;
         }
     }
 }
@@ -57,6 +74,7 @@ fn dispatch(
     frame: &Frame,
     service: &impl LakeService,
     answers: &mpsc::Sender<Frame>,
+    busy: Busy,
 ) -> Result<Option<Frame>, (i32, String)> {
     let id = frame.meta.correlation_id();
     let called = frame.meta.request.clone().unwrap_or_default();
@@ -77,7 +95,10 @@ fn dispatch(
             let place = answers.clone().try_reserve_owned();
             let place = place.map_err(|_| (OVERLOADED, "too many calls at once".into()))?;
             let response = service.compact(request);
-            tokio::spawn(async move { drop(place.send(Frame::response(id, &response.await))) });
+            tokio::spawn(async move {
+                place.send(Frame::response(id, &response.await));
+                drop(busy);
+            });
             Ok(None)
         }
         ABORT_COMPACTION => {

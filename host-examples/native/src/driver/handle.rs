@@ -1,6 +1,5 @@
 //! How the rest of a program talks to the loop.
 
-use super::metrics::Metrics;
 use lakepress_core::trace::Line;
 use lakepress_core::{
     Event, Explanation, NodeId, PartitionId, Settings, SettingsData, Snapshot, TxnId,
@@ -29,7 +28,7 @@ pub(super) enum Request {
     Snapshot(Answer<Snapshot>),
     Explain(PartitionId, Answer<Option<Explanation>>),
     Cancel(TxnId, Answer<Vec<NodeId>>),
-    Metrics(Answer<Metrics>),
+    Metrics(Answer<String>),
     Record(mpsc::Sender<Line>),
 }
 
@@ -69,8 +68,7 @@ impl Handle {
 
     /// The metrics, in Prometheus' text format.
     pub async fn metrics(&self) -> Result<String, Stopped> {
-        let metrics = self.ask(Request::Metrics).await?;
-        Ok(metrics.render(&self.snapshot().await?))
+        self.ask(Request::Metrics).await
     }
 
     /// Records a trace until the receiver is dropped. A reader that falls far behind sees the trace

@@ -14,54 +14,13 @@ mod metrics;
 mod run;
 
 pub use handle::{Handle, Stopped};
-pub(crate) use metrics::Exposition;
+pub(crate) use metrics::Exporter;
 pub use run::Driver;
 
-use lakepress_core::driver::Engine;
 use lakepress_core::{
-    Cancel, Commit, Event, Explanation, Leftover, NodeId, PartitionId, Pin, Policy, Scheduler,
-    Scores, Snapshot, Start, TabletId, Task, TxnId, Version,
+    Commit, Event, Leftover, NodeId, PartitionId, Pin, Scores, Start, TabletId, Task, TxnId,
+    Version,
 };
-
-/// An [`Engine`] that also answers an operator's questions: the linked [`Scheduler`], or one in a
-/// sandbox.
-pub trait Inspect: Engine<Error: std::error::Error + Send + Sync + 'static> {
-    /// Whether an error means bad input. Any other is the engine's own fault, and stops the driver.
-    fn is_refusal(_error: &Self::Error) -> bool {
-        true
-    }
-
-    /// As [`Scheduler::snapshot`].
-    fn snapshot(&mut self) -> Result<Snapshot, Self::Error>;
-
-    /// As [`Scheduler::cancel`].
-    fn cancel(&mut self, txn: TxnId) -> Result<Option<Cancel>, Self::Error>;
-
-    /// As [`Scheduler::explain`], for one partition.
-    fn explain(
-        &mut self,
-        now_ms: u64,
-        partition: PartitionId,
-    ) -> Result<Option<Explanation>, Self::Error>;
-}
-
-impl<P: Policy> Inspect for Scheduler<P> {
-    fn snapshot(&mut self) -> Result<Snapshot, Self::Error> {
-        Ok(Scheduler::snapshot(self))
-    }
-
-    fn cancel(&mut self, txn: TxnId) -> Result<Option<Cancel>, Self::Error> {
-        Ok(Scheduler::cancel(self, txn))
-    }
-
-    fn explain(
-        &mut self,
-        now_ms: u64,
-        partition: PartitionId,
-    ) -> Result<Option<Explanation>, Self::Error> {
-        Ok(Scheduler::explain(self, now_ms).partition(partition))
-    }
-}
 
 /// What exists, and which versions vacuum must keep.
 pub trait Catalog: Send + Sync + 'static {

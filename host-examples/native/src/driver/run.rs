@@ -4,14 +4,15 @@ use super::clock::Clock;
 use super::effects::{Done, Effects};
 use super::handle::{Handle, Request};
 use super::metrics::Metrics;
-use super::{Catalog, Inspect, Nodes, Transactions, Unfinished};
+use super::{Catalog, Nodes, Transactions, Unfinished};
 use crate::locked;
 use anyhow::{Context, Result};
 use lakepress_core::driver::{Engine, Host, Outcome, launch, run_cycle};
 use lakepress_core::settings::Value;
 use lakepress_core::trace::{Line, Recorder};
-use lakepress_core::{Event, JobState, NodeId, Settings};
+use lakepress_core::{Event, JobState, NodeId, Settings, Snapshot};
 use std::collections::HashMap;
+use std::error::Error;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::mpsc;
@@ -61,13 +62,13 @@ impl Driver {
     /// It fails if the start-up facts cannot be read, or if the engine itself fails.
     pub async fn run(
         mut self,
-        mut engine: impl Inspect,
+        mut engine: impl Engine<Error: Error + Send + Sync + 'static>,
         catalog: impl Catalog,
         transactions: impl Transactions,
         nodes: impl Nodes,
         shutdown: impl Future<Output = ()>,
     ) -> Result<()> {
-        let snapshot = engine.snapshot()?;
+        let snapshot = Snapshot::new(engine.save()?)?;
         let sinks = Sinks::default();
         let shared = sinks.clone();
         let write = move |line: Line| {
@@ -99,7 +100,9 @@ impl Driver {
     }
 }
 
-impl<E: Inspect, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
+impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transactions, N: Nodes>
+    Loop<E, C, T, N>
+{
     /// Tells the core what exists and what an earlier leader left, and sets about ending the latter.
     async fn recover(&mut self) -> Result<()> {
         let facts = self.effects.catalog.facts().await.context("cannot read the catalog")?;
@@ -178,7 +181,7 @@ impl<E: Inspect, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
             }
             Done::Begin(start, Err(error), took) => {
                 warn!(partition = start.partition.0, %error, "begin refused");
-                self.effects.metrics.refused_begins += 1;
+                self.effects.metrics.refused_begins.inc();
                 self.effects.clock.hold(self.settings.cycle_interval_ms(), took);
                 launch(&mut self.effects, &start, Outcome::Failed(error.to_string()))
             }
@@ -196,19 +199,19 @@ impl<E: Inspect, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
     }
 
     /// An asker that has gone away is no error, so failed sends are dropped.
-    fn answer(&mut self, request: Request) -> Result<(), E::Error> {
+    fn answer(&mut self, request: Request) -> Result<()> {
         let now_ms = self.effects.clock.now_ms();
         match request {
             Request::Report(event) => match self.apply(std::slice::from_ref(&event)) {
                 Ok(()) if matches!(event, Event::Configure(_)) => {
-                    self.settings = self.engine.engine_mut().snapshot()?.settings().clone();
+                    self.settings = Settings::new(&self.engine.save()?.settings)?;
                 }
                 Ok(()) => {}
-                Err(error) if E::is_refusal(&error) => {
+                Err(error) if self.engine.refusal(&error).is_some() => {
                     warn!(%error, "event refused");
-                    self.effects.metrics.refused_events += 1;
+                    self.effects.metrics.refused_events.inc();
                 }
-                Err(fault) => return Err(fault),
+                Err(fault) => return Err(fault.into()),
             },
             Request::Configure(changes, answer) => {
                 let changed = self.settings.changed(&changes);
@@ -221,21 +224,23 @@ impl<E: Inspect, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
             }
             Request::Settings(answer) => drop(answer.send(self.settings.clone())),
             Request::Snapshot(answer) => {
-                drop(answer.send(self.engine.engine_mut().snapshot()?.at(now_ms)));
+                drop(answer.send(Snapshot::new(self.engine.save()?)?.at(now_ms)));
             }
             Request::Explain(partition, answer) => {
-                drop(answer.send(self.engine.engine_mut().explain(now_ms, partition)?));
+                drop(answer.send(self.engine.explain_partition(now_ms, partition)?));
             }
             Request::Cancel(txn, answer) => {
-                let cancel = self.engine.engine_mut().cancel(txn)?;
+                let cancel = self.engine.cancel_job(txn)?;
                 let nodes = cancel.map(|cancel| cancel.nodes).unwrap_or_default();
                 info!(txn = txn.0, nodes = nodes.len(), "cancel requested");
                 nodes.iter().for_each(|node| self.effects.cancel(txn, *node));
                 drop(answer.send(nodes));
             }
-            Request::Metrics(answer) => drop(answer.send(self.effects.metrics.clone())),
+            Request::Metrics(answer) => {
+                drop(answer.send(self.effects.metrics.text(&self.engine.save()?)))
+            }
             Request::Record(sink) => {
-                let start = self.engine.engine_mut().snapshot()?.to_data();
+                let start = self.engine.save()?;
                 if sink.try_send(Line::Snapshot(Box::new(start))).is_ok() {
                     locked(&self.sinks).push(sink);
                 }
@@ -247,7 +252,7 @@ impl<E: Inspect, C: Catalog, T: Transactions, N: Nodes> Loop<E, C, T, N> {
     /// Leaves no transaction for the next leader. The core is not polled again, so nothing starts.
     async fn wind_down(&mut self) -> Result<()> {
         self.effects.tasks.abort_all();
-        for job in self.engine.engine_mut().snapshot()?.to_data().jobs {
+        for job in self.engine.save()?.jobs {
             if let (Some(txn), JobState::Running | JobState::CommitFailed) = (job.txn, job.state) {
                 job.tasks.iter().for_each(|task| self.effects.cancel(txn, task.node));
                 self.effects.discard(txn, job.partition, false);

@@ -4,13 +4,14 @@ use super::catalog::{self, PartitionInfo};
 use super::txns::{Txn, txn};
 use super::{Lake, is_refusal, rows};
 use crate::driver::Failure;
+use crate::folder::{self, Folder};
 use crate::segment::Reader;
 use crate::wall_clock_ms;
 use anyhow::{Result, bail};
 use lakepress_core::{Commit, TabletId, TxnId, Version};
 use rusqlite::{Transaction, params};
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
 
 /// A segment that was read through and found sound.
@@ -26,7 +27,7 @@ impl Lake {
     pub fn commit_load(&self, id: TxnId, tablets: &BTreeSet<TabletId>) -> Result<PartitionInfo> {
         // Apart from the rest, since this refusal must not abort someone's job or read.
         require!(self.txn(id)?.kind == "load", "transaction {id} is not a load");
-        let outputs = self.outputs(id, tablets.iter().copied(), false);
+        let outputs = outputs(&self.folder, id, tablets.iter().copied(), false);
         let committed = self.transact(|tx| {
             let txn = txn(tx, id)?;
             let version = commit(tx, &txn, outputs)?;
@@ -38,7 +39,7 @@ impl Lake {
     /// In a partial commit, a tablet with no output keeps its files. Repeating it is harmless.
     pub fn commit_compaction(&self, request: &Commit) -> Result<()> {
         let tablets = request.tasks.iter().flat_map(|task| task.tablets.iter().copied());
-        let outputs = self.outputs(request.txn, tablets, request.partial);
+        let outputs = outputs(&self.folder, request.txn, tablets, request.partial);
         let committed = self.transact(|tx| commit(tx, &txn(tx, request.txn)?, outputs).map(drop));
         self.abort_if_refused(request.txn, committed)
     }
@@ -62,39 +63,42 @@ impl Lake {
             Ok((version, publish(tx, &txn, version)?))
         })
     }
+}
 
-    /// Reads each file through, since its inputs will be deleted on the strength of it.
-    fn outputs(
-        &self,
-        id: TxnId,
-        tablets: impl Iterator<Item = TabletId>,
-        partial: bool,
-    ) -> Result<Vec<Output>> {
-        let read = |tablet| {
-            let path = self.folder.segment(id, tablet);
-            let mut reader = Reader::open(&path)?;
-            let rows = reader.try_fold(0, |rows, row| row.map(|_| rows + 1))?;
-            let bytes = fs::metadata(path)?.len();
-            io::Result::Ok(Output { tablet, replaces: reader.replaces, rows, bytes })
-        };
-        let mut outputs = Vec::new();
-        for tablet in tablets {
-            match read(tablet) {
-                Ok(output) => outputs.push(output),
-                Err(error) if partial && error.kind() == ErrorKind::NotFound => {}
-                Err(error) => bail!(Failure::Refused(error.to_string())),
-            }
+/// Publishes whatever a job of an earlier leader wrote, however long ago it timed out.
+pub fn roll_forward(tx: &Transaction, folder: &Folder, id: TxnId) -> Result<()> {
+    let txn = Txn { deadline_ms: u64::MAX, ..txn(tx, id)? };
+    let tablets = catalog::partition(tx, txn.partition)?.tablets;
+    let version = commit(tx, &txn, outputs(folder, id, tablets.into_iter(), true))?;
+    publish(tx, &txn, version).map(drop)
+}
+
+/// Reads each output through, because its inputs will be deleted once it is published.
+fn outputs(
+    folder: &Folder,
+    id: TxnId,
+    tablets: impl Iterator<Item = TabletId>,
+    partial: bool,
+) -> Result<Vec<Output>> {
+    let read = |tablet| {
+        let path = folder.segment(id, tablet);
+        let mut reader = Reader::open(&path)?;
+        let (rows, bytes) = (reader.count_rows()?, fs::metadata(path)?.len());
+        io::Result::Ok(Output { tablet, replaces: reader.replaces, rows, bytes })
+    };
+    let mut outputs = Vec::new();
+    for tablet in tablets {
+        match read(tablet) {
+            Ok(output) => outputs.push(output),
+            Err(error) if partial && error.kind() == ErrorKind::NotFound => {}
+            Err(error) => bail!(Failure::Refused(error.to_string())),
         }
-        // Writers sync their files; the names must be on disk as well before the catalog has them.
-        if cfg!(unix) {
-            for folder in [self.folder.txn(id), self.folder.data()] {
-                let synced = File::open(&folder).and_then(|folder| folder.sync_all());
-                synced
-                    .map_err(|error| Failure::Refused(format!("{}: {error}", folder.display())))?;
-            }
-        }
-        Ok(outputs)
     }
+    // Writers sync their files; the names must be on disk as well before the catalog has them.
+    for path in [folder.txn(id), folder.data()] {
+        folder::sync_names(&path).map_err(|error| Failure::Refused(error.to_string()))?;
+    }
+    Ok(outputs)
 }
 
 /// `outputs` counts only if this is not a repeat, for by then its files may have been replaced.

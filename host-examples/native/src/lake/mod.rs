@@ -17,15 +17,20 @@ macro_rules! require {
     };
 }
 
+mod backup;
 mod catalog;
 mod commit;
+mod integrity;
 #[cfg(test)]
 mod tests;
 mod txns;
 mod vacuum;
 
+pub use backup::{Contents, backup, check};
 pub use catalog::PartitionInfo;
+pub use integrity::{Fault, Incomplete};
 pub use txns::LoadState;
+pub use vacuum::Vacuumed;
 
 use crate::driver::Failure;
 use crate::folder::{self, Folder};
@@ -63,12 +68,14 @@ impl Lake {
             fs::create_dir_all(folder.data())?;
             fs::create_dir_all(folder.nodes())?;
             let lock = take_lock(&folder)?;
+            // Created now, since vacuum must be able to run on a full disk.
+            folder::lock_file(&folder.vacuum_lock())?;
             let mut db = Connection::open(folder.catalog())?;
             prepare(&mut db, &folder)?;
             let raise = db.transaction()?;
             let sql = "UPDATE lake SET epoch = epoch + 1 RETURNING epoch";
             let epoch = raise.query_row(sql, [], |row| row.get(0))?;
-            check_not_stale(&raise, &folder)?;
+            integrity::reconcile(&raise, &folder)?;
             raise.commit()?;
             anyhow::Ok((lock, db, epoch))
         };
@@ -122,8 +129,7 @@ fn take_lock(folder: &Folder) -> Result<Connection> {
 fn prepare(db: &mut Connection, folder: &Folder) -> Result<()> {
     // On macOS a plain fsync leaves the data in the drive's cache.
     db.pragma_update(None, "fullfsync", true)?;
-    let number = |pragma| db.pragma_query_value(None, pragma, |row| row.get::<_, u32>(0));
-    if number("schema_version")? == 0 {
+    if pragma(db, "schema_version")? == 0 {
         // A new catalog would take those files for leftovers.
         let orphans = folder::numbered(&folder.data())?.len();
         ensure!(orphans == 0, "it has data but no catalog; restore catalog.db");
@@ -133,29 +139,24 @@ fn prepare(db: &mut Connection, folder: &Folder) -> Result<()> {
         tx.pragma_update(None, "user_version", SCHEMA_VERSION)?;
         tx.commit()?;
     } else {
-        ensure!(number("application_id")? == APPLICATION_ID, "catalog.db is not lakepress's");
-        let found = number("user_version")?;
-        ensure!(
-            found == SCHEMA_VERSION,
-            "its catalog has schema version {found}, and this lakepress reads only {SCHEMA_VERSION}"
-        );
+        require_known_schema(db)?;
     }
     let durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON";
     Ok(db.execute_batch(durable)?)
 }
 
-/// An old catalog would give out the ids of later transactions again, and then vacuum their files.
-/// A begin that was rolled back also leaves a folder, but nobody was told to write a segment there.
-fn check_not_stale(tx: &Transaction, folder: &Folder) -> Result<()> {
-    let last = txns::last_id(tx)?;
-    for (txn, path) in folder::numbered(&folder.data())? {
-        ensure!(
-            txn <= last || !folder::holds_segment(&path)?,
-            "its catalog is older than its data: it ends at transaction {last}, but data/{txn} \
-            holds a segment; restore the latest catalog.db together with its catalog.db-wal"
-        );
-    }
+fn require_known_schema(db: &Connection) -> Result<()> {
+    ensure!(pragma(db, "application_id")? == APPLICATION_ID, "catalog.db is not lakepress's");
+    let found = pragma(db, "user_version")?;
+    ensure!(
+        found == SCHEMA_VERSION,
+        "its catalog has schema version {found}, and this lakepress reads only {SCHEMA_VERSION}"
+    );
     Ok(())
+}
+
+fn pragma(db: &Connection, name: &str) -> rusqlite::Result<u32> {
+    db.pragma_query_value(None, name, |row| row.get(0))
 }
 
 fn rows<T>(

@@ -1,33 +1,54 @@
 //! Deleting what no version needs: replaced inputs, and whatever failed writers left.
 
+use super::integrity::{self, LiveSegment};
 use super::{Lake, rows, txns};
 use crate::{folder, locked, wall_clock_ms};
 use anyhow::Result;
 use lakepress_core::{PartitionId, TabletId, TxnId};
 use std::collections::HashSet;
+use std::fs::TryLockError;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// How long an ended transaction is remembered, and with it a load's label.
 const KEEP_TXNS_MS: u64 = 3 * 86_400_000;
 
-/// What to keep, as of one instant. Later on, less is needed and never more: no version from
+/// What came of a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vacuumed {
+    /// This many files.
+    Deleted(u64),
+    /// A backup or a check is reading the lake.
+    LockedOut,
+}
+
+/// What to keep, as of one instant. A file that is unneeded then stays so, because no version from
 /// before the last published compaction can be pinned anew.
 #[derive(Default)]
 struct Plan {
     last_txn: u64,
     open_txns: HashSet<u64>,
+    live: Vec<LiveSegment>,
+    /// The live segments, and those of pinned versions.
     needed: HashSet<PathBuf>,
     /// Tablet and transaction.
     replaced: Vec<[u64; 2]>,
 }
 
 impl Lake {
-    /// Deletes unneeded files and aborts transactions that timed out. Gives the files deleted.
-    pub fn vacuum(&self) -> Result<u64> {
+    /// Deletes unneeded files and aborts transactions that timed out. While a live segment is
+    /// missing it does neither, since a file that looks unneeded may be the only copy of its rows.
+    pub fn vacuum(&self) -> Result<Vacuumed> {
+        let lock = folder::lock_file(&self.folder.vacuum_lock())?;
+        match lock.try_lock() {
+            // Vacuum is also how a host learns that it was replaced.
+            Err(TryLockError::WouldBlock) => return self.transact(|_| Ok(Vacuumed::LockedOut)),
+            taken => taken?,
+        }
         // Listed first, so that the plan knows the transaction of every folder.
         let folders = folder::numbered(&self.folder.data())?;
         let plan = self.plan()?;
+        integrity::require_present(&plan.live, &self.folder)?;
         // Files go before rows, as a full disk may have no room for the catalog's change until then.
         let (mut deleted, mut first_error) = (0, Ok(()));
         for (txn, path) in folders {
@@ -51,13 +72,14 @@ impl Lake {
             )?;
             Ok(())
         })?;
-        Ok(first_error.map(|()| deleted)?)
+        Ok(first_error.map(|()| Vacuumed::Deleted(deleted))?)
     }
 
     fn plan(&self) -> Result<Plan> {
         self.transact(|tx| {
             let pins = locked(&self.pins).clone();
-            let mut plan = Plan { last_txn: txns::last_id(tx)?, ..Plan::default() };
+            let (last_txn, live) = (txns::last_id(tx)?, integrity::live_segments(tx)?);
+            let mut plan = Plan { last_txn, live, ..Plan::default() };
             let sql = "SELECT id FROM txns WHERE ended_ms IS NULL";
             plan.open_txns.extend(rows(tx, sql, [], |row| row.get::<_, u64>(0))?);
             let sql = "SELECT s.tablet_id, s.txn_id, s.removed, p.id, coalesce(

@@ -1,7 +1,7 @@
 //! Compacting one tablet.
 
 use crate::folder::{Folder, Segment};
-use crate::segment::{self, MAX_INPUTS, Reader, Row};
+use crate::segment::{self, Reader, Row};
 use lakepress_core::{TabletId, TxnId};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,11 +11,11 @@ use tokio_util::sync::CancellationToken;
 /// A segment this many times larger than all smaller ones together is not worth rewriting yet.
 const TIER_RATIO: u64 = 4;
 
-/// The segments to merge: the smallest, and at least two or none.
-pub fn choose(segments: &[Segment], force_base: bool) -> Vec<Segment> {
+/// The segments to merge: the smallest, and at most `most`, and at least two or none.
+pub fn choose(segments: &[Segment], most: usize, force_base: bool) -> Vec<Segment> {
     let mut chosen = segments.to_vec();
     chosen.sort_by_key(|segment| (segment.bytes, segment.txn));
-    chosen.truncate(if chosen.len() < 2 { 0 } else { MAX_INPUTS });
+    chosen.truncate(if chosen.len() < 2 { 0 } else { most });
     while let [smaller @ .., largest] = chosen.as_slice()
         && !force_base
         && smaller.len() >= 2
@@ -56,11 +56,12 @@ pub fn merge(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::segment::MAX_INPUTS;
 
     fn chosen(sizes: &[u64], force_base: bool) -> Vec<u64> {
         let segment = |(&bytes, txn)| Segment { txn: TxnId(txn), rows: 1, bytes };
         let segments: Vec<_> = sizes.iter().zip(1..).map(segment).collect();
-        choose(&segments, force_base).iter().map(|segment| segment.bytes).collect()
+        choose(&segments, MAX_INPUTS, force_base).iter().map(|segment| segment.bytes).collect()
     }
 
     #[test]

@@ -5,14 +5,13 @@ mod work;
 
 use crate::brpc::server;
 use crate::folder::Folder;
-use crate::net;
+use crate::{address, net};
 use anyhow::{Context, Result};
 use lakepress_core::NodeId;
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
-use tokio::task::JoinSet;
 use tracing::{info, warn};
 use work::Worker;
 
@@ -52,25 +51,27 @@ pub async fn run(options: Options, shutdown: impl Future<Output = ()>) -> Result
     let folder = Folder(lake);
     let created = std::fs::create_dir_all(folder.nodes());
     created.with_context(|| format!("cannot create {}", folder.nodes().display()))?;
-    let listener = net::listen(listen, &folder.node(id)).await?;
+    let claimed = address::claim(&folder.node(id)).await;
+    let _claimed = claimed
+        .with_context(|| format!("cannot run as node {id}; give each node an id of its own"))?;
+    let listener = net::bind(listen).await?;
+    let _announced = address::announce(&folder.node(id), listener.local_addr()?)?;
     info!(node = id.0, address = %listener.local_addr()?, "node listening");
 
     let worker = Worker::new(folder, threads, delay);
-    let mut connections = JoinSet::new();
-    let mut shutdown = std::pin::pin!(shutdown);
-    loop {
-        tokio::select! {
-            () = &mut shutdown => break,
-            Some(_) = connections.join_next() => {}
-            (stream, peer) = net::accept(&listener) => {
-                let conversation = server::converse(stream, worker.clone());
-                connections.spawn(async move {
-                    if let Err(error) = conversation.await {
-                        warn!(%peer, %error, "connection closed");
-                    }
-                });
+    // Kept until the work has stopped, so that its last answers can still be sent.
+    let mut serving = std::pin::pin!(net::serve(&listener, |stream, activity| {
+        let peer = stream.peer_addr().map(|peer| peer.to_string()).unwrap_or_default();
+        let conversation = server::converse(stream, activity, worker.clone());
+        async move {
+            if let Err(error) = conversation.await {
+                warn!(peer, %error, "connection closed");
             }
         }
+    }));
+    tokio::select! {
+        () = shutdown => {}
+        never = &mut serving => match never {},
     }
     worker.stop().await;
     info!(node = id.0, "node stopped");

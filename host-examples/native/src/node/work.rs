@@ -6,7 +6,8 @@ use crate::brpc::messages::{
 };
 use crate::brpc::server::LakeService;
 use crate::folder::{Folder, Manifest};
-use crate::{blocking, locked};
+use crate::segment::MAX_INPUTS;
+use crate::{blocking, locked, process};
 use anyhow::{Context, Result, ensure};
 use futures_util::future::join_all;
 use lakepress_core::{TabletId, TxnId};
@@ -30,6 +31,9 @@ struct Shared {
     delay: Duration,
     thread_count: NonZeroU16,
     threads: Semaphore,
+    /// Merges share half of the files that the process may open.
+    files: Semaphore,
+    max_inputs: usize,
     stopping: CancellationToken,
     /// An entry lives as long as a call of its transaction does.
     txns: Mutex<HashMap<i64, Weak<CancellationToken>>>,
@@ -46,7 +50,10 @@ struct Call {
 
 impl Worker {
     pub fn new(folder: Folder, thread_count: NonZeroU16, delay: Duration) -> Self {
+        let files = (process::open_file_limit() / 2).max(3);
         Self(Arc::new(Shared {
+            files: Semaphore::new(files),
+            max_inputs: MAX_INPUTS.min(files - 1),
             folder,
             delay,
             thread_count,
@@ -123,7 +130,10 @@ impl Worker {
             thread
         };
         let Some(_thread) = call.stop.run_until_cancelled(turn).await else { return Ok(None) };
-        let inputs = merge::choose(segments, call.request.force_base_compaction());
+        let inputs =
+            merge::choose(segments, self.0.max_inputs, call.request.force_base_compaction());
+        let files = self.0.files.acquire_many(inputs.len() as u32 + 1);
+        let Some(_files) = call.stop.run_until_cancelled(files).await else { return Ok(None) };
         let read_bytes: u64 = inputs.iter().map(|segment| segment.bytes).sum();
         let read_segments = inputs.len() as i64;
         let (folder, stop) = (self.0.folder.clone(), call.stop.clone());

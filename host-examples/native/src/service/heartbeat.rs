@@ -1,9 +1,9 @@
 //! Finding nodes by the addresses that they leave in the shared folder, and watching over them.
 
 use super::cluster::Cluster;
-use crate::blocking;
 use crate::brpc::{CallError, Client};
 use crate::folder::{self, Folder};
+use crate::{address, blocking};
 use anyhow::Result;
 use lakepress_core::{NodeId, TxnId};
 use std::collections::BTreeMap;
@@ -26,7 +26,8 @@ struct Watcher {
 }
 
 pub async fn watch(folder: &Folder, cluster: &Cluster) -> Infallible {
-    let mut watchers = BTreeMap::<NodeId, Watcher>::new();
+    // A node that does not run in this lake has no watcher.
+    let mut watchers = BTreeMap::<NodeId, Option<Watcher>>::new();
     loop {
         match announced(folder.clone()).await {
             Ok(nodes) => {
@@ -37,12 +38,17 @@ pub async fn watch(folder: &Folder, cluster: &Cluster) -> Infallible {
                     cluster.drop_node(node);
                 }
                 for (node, address) in nodes {
+                    let Some(address) = address else {
+                        watchers.insert(node, None);
+                        cluster.set_node(node, None);
+                        continue;
+                    };
                     // A watcher ends with its node, and a new one has a new connection.
                     let current = |it: &Watcher| it.address == address && !it.task.is_finished();
-                    if !watchers.get(&node).is_some_and(current) {
+                    if !watchers.get(&node).and_then(Option::as_ref).is_some_and(current) {
                         let client = Arc::new(Client::new(&address));
                         let task = tokio::spawn(ping(node, client.clone(), cluster.clone()));
-                        watchers.insert(node, Watcher { address, client, task });
+                        watchers.insert(node, Some(Watcher { address, client, task }));
                     }
                 }
             }
@@ -63,17 +69,16 @@ pub async fn first_round(folder: &Folder, cluster: &Cluster) {
     let _ = timeout(FIRST_ROUND, all_tried).await;
 }
 
-async fn announced(folder: Folder) -> Result<BTreeMap<NodeId, String>> {
+async fn announced(folder: Folder) -> Result<BTreeMap<NodeId, Option<String>>> {
     blocking(move || {
         let files = folder::numbered(&folder.nodes())?.into_iter();
         // One unreadable file is one dead node.
-        let address = |path| std::fs::read_to_string(path).unwrap_or_default().trim().to_owned();
-        Ok(files.map(|(id, path)| (NodeId(id), address(path))).collect())
+        Ok(files.map(|(id, path)| (NodeId(id), address::read(&path).ok().flatten())).collect())
     })
     .await
 }
 
-/// `LakeService` has no ping, but it answers at once to the abort of a transaction that never is.
+/// `LakeService` has no ping, but it answers at once to the abort of transaction 0, which never exists.
 async fn ping(node: NodeId, client: Arc<Client>, cluster: Cluster) {
     while let Ok(_) | Err(CallError::Refused(..)) = client.abort_compaction(TxnId(0), SILENCE).await
     {

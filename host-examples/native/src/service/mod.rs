@@ -3,16 +3,19 @@
 mod cluster;
 mod heartbeat;
 mod http;
+mod problem;
 mod routes;
 mod store;
 mod trace_file;
+mod vacuum;
 
-use crate::driver::{Driver, Inspect};
+use crate::driver::Driver;
 use crate::folder::Folder;
 use crate::lake::{Lake, NotLeader};
-use crate::{blocking, net};
+use crate::{address, blocking, net};
 use anyhow::Result;
 use cluster::Cluster;
+use lakepress_core::driver::Engine;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -47,7 +50,7 @@ impl Options {
 /// Leads the lake with a fresh `engine` until `shutdown` completes or another host takes over.
 pub async fn run(
     options: Options,
-    engine: impl Inspect,
+    engine: impl Engine<Error: std::error::Error + Send + Sync + 'static>,
     shutdown: impl Future<Output = ()>,
 ) -> Result<()> {
     let mut shutdown = std::pin::pin!(shutdown);
@@ -60,7 +63,8 @@ pub async fn run(
     let trace =
         options.trace.as_deref().map(|path| trace_file::start(path, &handle)).transpose()?;
     let token = http::token(&lake.folder)?;
-    let listener = net::listen(options.listen, &lake.folder.admin_address()).await?;
+    let listener = net::bind(options.listen).await?;
+    let _announced = address::announce(&lake.folder.admin_address(), listener.local_addr()?)?;
     info!(address = %listener.local_addr()?, "leading");
 
     let cluster = Cluster::new(handle.clone());
@@ -71,9 +75,9 @@ pub async fn run(
     };
     let outcome = tokio::select! {
         outcome = leading => outcome,
-        replaced = store.vacuum_until_replaced() => Err(replaced),
+        replaced = vacuum::until_replaced(&store) => Err(replaced),
         never = heartbeat::watch(&lake.folder, &cluster) => match never {},
-        never = http::serve(&listener, token, &store) => match never {},
+        never = http::serve(&listener, token, store.clone()) => match never {},
     };
     if let Some(writer) = trace {
         writer.await?;

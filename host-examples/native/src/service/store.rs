@@ -1,40 +1,45 @@
 //! The lake as the driver and the writers see it.
 
 use super::cluster::Cluster;
-use crate::driver::{Catalog, Failure, Handle, Published, Transactions, Unfinished};
-use crate::lake::{self, Lake, NotLeader, PartitionInfo};
+use crate::driver::{Catalog, Exporter, Failure, Handle, Published, Transactions, Unfinished};
+use crate::lake::{self, Lake, PartitionInfo};
 use crate::{blocking, wall_clock_ms};
 use anyhow::Result;
 use lakepress_core::slowdown::{self, Admission, Load};
 use lakepress_core::{Commit, Event, PartitionId, Pin, Start, TabletId, TxnId};
+use prometheus::{Gauge, IntCounter};
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-use tokio::time::{Instant, sleep};
-use tracing::warn;
-
-const VACUUM_INTERVAL: Duration = Duration::from_secs(1);
-/// Vacuum looks at every file, so in a large lake it rests this many times as long as it worked.
-const VACUUM_REST: u32 = 20;
+use tokio::time::sleep;
 
 #[derive(Clone)]
 pub struct Store {
     lake: Arc<Lake>,
     cluster: Cluster,
     pub handle: Handle,
-    pub counts: Arc<Counts>,
+    pub metrics: StoreMetrics,
 }
 
-#[derive(Default)]
-pub struct Counts {
-    pub vacuumed_files: AtomicU64,
-    pub errors: AtomicU64,
+#[derive(Clone)]
+pub struct StoreMetrics {
+    pub exporter: Exporter,
+    pub vacuumed_files: IntCounter,
+    pub missing_segments: Gauge,
+    errors: IntCounter,
 }
 
 impl Store {
     pub fn new(lake: Arc<Lake>, cluster: Cluster, handle: Handle) -> Self {
-        Self { lake, cluster, handle, counts: Arc::default() }
+        let it = Exporter::default();
+        let metrics = StoreMetrics {
+            vacuumed_files: it.counter("vacuumed_files_total", "Files that vacuum deleted."),
+            missing_segments: it
+                .gauge("missing_segments", "Needed segments that are missing or cut short."),
+            errors: it.counter("store_errors_total", "Failed reads and writes of the store."),
+            exporter: it,
+        };
+        Self { lake, cluster, handle, metrics }
     }
 
     pub async fn with<T: Send + 'static>(
@@ -43,11 +48,12 @@ impl Store {
     ) -> Result<T> {
         let lake = self.lake.clone();
         blocking(move || work(&lake)).await.inspect_err(|error| {
-            self.counts.errors.fetch_add(u64::from(!lake::is_refusal(error)), Ordering::Relaxed);
+            self.metrics.errors.inc_by(u64::from(!lake::is_refusal(error)));
         })
     }
 
-    // The next two report from the disk's thread, which goes on if their client hangs up.
+    // The next two methods report to the scheduler from the blocking thread, because that thread
+    // finishes its change even if the client hangs up.
 
     pub async fn create_partition(&self, name: String, tablets: u32) -> Result<PartitionInfo> {
         let Self { cluster, handle, .. } = self.clone();
@@ -100,19 +106,6 @@ impl Store {
             };
             let refusal = Failure::Refused(format!("the partition's score is {score}: {cause}"));
             return self.with(move |lake| lake.abort_if_refused(txn, Err(refusal.into()))).await;
-        }
-    }
-
-    /// Ends only when the store shows that another host has become the leader.
-    pub async fn vacuum_until_replaced(&self) -> anyhow::Error {
-        loop {
-            let began = Instant::now();
-            match self.with(Lake::vacuum).await {
-                Ok(files) => _ = self.counts.vacuumed_files.fetch_add(files, Ordering::Relaxed),
-                Err(error) if error.is::<NotLeader>() => return error,
-                Err(error) => warn!(error = format!("{error:#}"), "vacuum failed"),
-            }
-            sleep(VACUUM_INTERVAL.max(began.elapsed() * VACUUM_REST)).await;
         }
     }
 }

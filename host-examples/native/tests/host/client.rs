@@ -1,6 +1,6 @@
 //! The brpc client, against a node that the test plays by hand.
 
-use crate::PATIENCE;
+use crate::WAIT_LIMIT;
 use crate::codec::{captured_frame, encode};
 use futures_util::{SinkExt, StreamExt};
 use lakepress_native::brpc::messages::{CompactRequest, CompactResponse};
@@ -44,7 +44,7 @@ async fn call(client: &Client, tablet: i64, deadline: Duration) -> Result<Vec<i6
 async fn many_calls_share_a_connection_and_are_answered_in_any_order() {
     let (client, listener) = pair().await;
     let calls =
-        futures_util::future::join_all((0..500).map(|tablet| call(&client, tablet, PATIENCE)));
+        futures_util::future::join_all((0..500).map(|tablet| call(&client, tablet, WAIT_LIMIT)));
     let node = async {
         let mut peer = accept(&listener).await;
         let requests: Vec<_> = (&mut peer).take(500).collect().await;
@@ -58,11 +58,11 @@ async fn many_calls_share_a_connection_and_are_answered_in_any_order() {
 #[tokio::test]
 async fn a_call_times_out_and_its_late_answer_goes_to_nobody() {
     let (client, listener) = pair().await;
-    let (first, (mut peer, late)) = join!(call(&client, 1, PATIENCE), async {
+    let (first, (mut peer, late)) = join!(call(&client, 1, WAIT_LIMIT), async {
         let mut peer = accept(&listener).await;
         let request = next(&mut peer).await;
         tokio::time::pause();
-        tokio::time::advance(PATIENCE * 2).await;
+        tokio::time::advance(WAIT_LIMIT * 2).await;
         tokio::time::resume();
         (peer, echo(&request))
     });
@@ -72,7 +72,7 @@ async fn a_call_times_out_and_its_late_answer_goes_to_nobody() {
         peer.send(late).await.unwrap();
         peer.send(echo(&request)).await.unwrap();
     };
-    assert_eq!(join!(call(&client, 2, PATIENCE), node).0, Ok(vec![2]));
+    assert_eq!(join!(call(&client, 2, WAIT_LIMIT), node).0, Ok(vec![2]));
 }
 
 #[tokio::test]
@@ -93,7 +93,8 @@ async fn a_broken_stream_fails_every_pending_call_and_the_next_call_reconnects()
             peer.get_mut().write_all(bytes).await.unwrap();
             (!hang_up).then_some(peer)
         };
-        let (one, two, _peer) = join!(call(&client, 1, PATIENCE), call(&client, 2, PATIENCE), node);
+        let (one, two, _peer) =
+            join!(call(&client, 1, WAIT_LIMIT), call(&client, 2, WAIT_LIMIT), node);
         assert!(
             matches!((&one, &two), (Err(CallError::Connection(_)), Err(CallError::Connection(_)))),
             "{one:?}"
@@ -104,7 +105,7 @@ async fn a_broken_stream_fails_every_pending_call_and_the_next_call_reconnects()
         let request = next(&mut peer).await;
         peer.send(echo(&request)).await.unwrap();
     };
-    assert_eq!(join!(call(&client, 3, PATIENCE), node).0, Ok(vec![3]));
+    assert_eq!(join!(call(&client, 3, WAIT_LIMIT), node).0, Ok(vec![3]));
 }
 
 #[tokio::test]
@@ -122,9 +123,9 @@ async fn a_refusal_or_an_unreadable_answer_fails_only_its_own_call() {
         }
     };
     let calls = async {
-        assert!(matches!(call(&client, 1, PATIENCE).await, Err(CallError::Refused(2004, _))));
-        assert!(matches!(call(&client, 2, PATIENCE).await, Err(CallError::Undecodable(_))));
-        assert_eq!(call(&client, 3, PATIENCE).await, Ok(vec![]));
+        assert!(matches!(call(&client, 1, WAIT_LIMIT).await, Err(CallError::Refused(2004, _))));
+        assert!(matches!(call(&client, 2, WAIT_LIMIT).await, Err(CallError::Undecodable(_))));
+        assert_eq!(call(&client, 3, WAIT_LIMIT).await, Ok(vec![]));
     };
     join!(calls, node);
 }

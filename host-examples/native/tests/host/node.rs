@@ -66,7 +66,7 @@ async fn bad_framing_closes_that_connection_only() {
         if hang_up {
             stream.shutdown().await.unwrap();
         }
-        let closed = tokio::time::timeout(crate::PATIENCE, stream.read(&mut [0])).await.unwrap();
+        let closed = tokio::time::timeout(crate::WAIT_LIMIT, stream.read(&mut [0])).await.unwrap();
         assert_eq!(closed.unwrap_or(0), 0);
         let answer = exchange(&mut bystander, captured_frame("abort.request")).await;
         let status = answer.message::<AbortCompactionResponse>().unwrap().status.unwrap();
@@ -119,4 +119,17 @@ async fn a_failing_write_fails_its_tablet_and_with_partial_success_no_other() {
     assert_eq!((failed, status.status_code), (vec![10002], Status::IO_ERROR));
     assert!(status.error_msgs[0].contains("10002.seg"));
     assert_eq!(fs::read_dir(lake.path().join("data/507")).unwrap().count(), 4);
+}
+
+#[tokio::test]
+async fn half_a_frame_is_given_up_but_an_idle_connection_stays() {
+    let (_lake, address) = start(Duration::ZERO).await;
+    let mut idle = connect(&address).await;
+    let mut stream = TcpStream::connect(&address).await.unwrap();
+    stream.write_all(&encode(captured_frame("success.request"))[..30]).await.unwrap();
+    tokio::time::pause();
+    let closed = tokio::time::timeout(Duration::from_secs(60), stream.read(&mut [0])).await;
+    assert_eq!(closed.unwrap().unwrap_or(0), 0);
+    tokio::time::resume();
+    assert!(exchange(&mut idle, captured_frame("abort.request")).await.meta.response.is_some());
 }

@@ -12,6 +12,7 @@ use lakepress_native::{node, service};
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
@@ -120,9 +121,9 @@ async fn the_check_notices_lost_surplus_and_damaged_rows() {
         (found.rows_lost, found.rows_doubled, found.rows_wrong)
     };
     assert_eq!([faults(3), faults(4), faults(2)], [(0, 0, 0), (100, 0, 0), (0, 0, 100)]);
-    let file = |txn| lake.path().join(format!("data/{txn}/1004.seg"));
+    let file = |txn| lake.path().join(format!("data/{txn}/1006.seg"));
     fs::copy(file(1), file(3)).unwrap();
-    assert_eq!(faults(3), (16, 17, 0));
+    assert_eq!(faults(3), (17, 17, 0));
     fs::write(file(3), "LPSG").unwrap();
     assert!(sample::check(lake.path(), 3).is_err());
 }
@@ -284,4 +285,19 @@ async fn a_trace_file_loses_only_its_torn_line_and_another_file_is_left_alone() 
 async fn load_when_up(lake: &Path) {
     until("the host", async || Client::new(lake).jobs().await.ok()).await;
     load(lake, 1).await;
+}
+
+#[tokio::test]
+async fn half_a_request_is_given_up() {
+    let lake = tempfile::tempdir().unwrap();
+    let _host = Host::start(lake.path(), "{}").await;
+    let address = fs::read_to_string(lake.path().join("admin.address")).unwrap();
+    tokio::time::pause();
+    for half in ["", "GET /metr", "GET /metrics HTTP/1.1\r\nContent-Length: 9\r\n\r\nhalf"] {
+        let mut stream = TcpStream::connect(address.trim()).await.unwrap();
+        stream.write_all(half.as_bytes()).await.unwrap();
+        let mut rest = Vec::new();
+        let closed = tokio::time::timeout(Duration::from_secs(60), stream.read_to_end(&mut rest));
+        assert!(closed.await.is_ok(), "{half}");
+    }
 }

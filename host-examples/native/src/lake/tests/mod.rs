@@ -1,3 +1,5 @@
+mod restore;
+
 use super::*;
 use crate::folder::Manifest;
 use crate::node::merge::{choose, merge};
@@ -80,7 +82,8 @@ impl Fixture {
         let commit = self.begin(3_600).unwrap();
         let input = Manifest::read(&self.lake.folder.input(commit.txn)).unwrap();
         for (tablet, segments) in input.tablets.iter().take(tablets) {
-            let (inputs, stop) = (choose(segments, true), CancellationToken::new());
+            let (inputs, stop) =
+                (choose(segments, segment::MAX_INPUTS, true), CancellationToken::new());
             merge(&self.lake.folder, commit.txn, *tablet, &inputs, &stop).unwrap();
         }
         commit
@@ -365,7 +368,13 @@ fn a_refused_commit_aborts_a_load_but_no_other_kind_of_transaction() {
 fn schema_1_and_a_job_input_of_format_1_are_still_read() {
     let dir = tempfile::tempdir().unwrap();
     let db = Connection::open(dir.path().join("catalog.db")).unwrap();
-    db.execute_batch(include_str!("../../tests/data/catalog-1.sql")).unwrap();
+    db.execute_batch(include_str!("../../../tests/data/catalog-1.sql")).unwrap();
+    // Only the catalog is frozen, so files of the right sizes stand in for its segments.
+    let folder = Folder(dir.path().into());
+    for it in integrity::live_segments(&db.unchecked_transaction().unwrap()).unwrap() {
+        fs::create_dir_all(folder.txn(it.txn)).unwrap();
+        fs::write(folder.segment(it.txn, it.tablet), vec![0; it.bytes as usize]).unwrap();
+    }
     let lake = open(&dir).unwrap();
     let partitions = lake.partitions().unwrap();
     assert_eq!(partitions.len(), 5);
