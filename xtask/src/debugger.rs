@@ -27,8 +27,6 @@ pub fn test(shell: &Shell) -> Result<()> {
     dist(shell)?;
     let command = rust::program(shell, "lakepress")?;
     let chromium = node::chromium(shell)?;
-    // The page is typed with what the npm package generates.
-    crate::js::build(shell)?;
     let _inside = shell.push_dir(PAGE);
     cmd!(shell, "npm run --silent lint").run()?;
     let test = cmd!(shell, "npm test --silent");

@@ -1,7 +1,17 @@
 // What the user can do, sent to the worker in order.
 import { batch, effect } from "@preact/signals";
+import type {
+  About,
+  Act,
+  Breakpoints,
+  Command,
+  Frame,
+  NodeId,
+  Selection,
+  Trial,
+  View,
+} from "../generated/protocol";
 import { call } from "./engine";
-import type { About, Act, Breakpoints, Command, Frame, Selection, View } from "./protocol";
 import * as state from "./state";
 
 export const SPEEDS = [1, 3, 10, 30, 100, 300];
@@ -9,6 +19,8 @@ export const SPEEDS = [1, 3, 10, 30, 100, 300];
 const TICK_MS = 30;
 /** After a stall, or in a hidden tab, time does not rush to catch up. */
 const LONGEST_TICK_MS = 250;
+/** A remedy's fork is run this far at once, so that there is a result to read. */
+const TRIAL_MS = 300_000;
 
 interface Errand {
   /** Of errands of one kind in a row, only the last is run. It may interrupt a long seek. */
@@ -21,6 +33,8 @@ let working = false;
 /** Pressing play at a breakpoint first brings a frame that still shows it. */
 let playedSinceStop = false;
 
+const latest = (): Frame | undefined => state.shown.peek()?.frame;
+
 function enqueue(errand: Errand): void {
   if (errand.kind && errands.at(-1)?.kind === errand.kind) errands.pop();
   errands.push(errand);
@@ -32,7 +46,7 @@ async function work(): Promise<void> {
   if (working) return;
   working = true;
   for (;;) {
-    const unfinished = state.shown.peek()?.frame.busy && !errands[0]?.kind;
+    const unfinished = latest()?.busy && !errands[0]?.kind;
     const errand = unfinished ? { run: () => advance(null) } : errands.shift();
     if (!errand) break;
     try {
@@ -52,9 +66,10 @@ export function report(what: string, cause: unknown): void {
 }
 
 function view(): Omit<View, "catalogs"> {
-  const { page, playing, side, selected, query } = state;
+  const { page, panel, playing, side, selected, query } = state;
   return {
     page: page.value,
+    panel: panel.value,
     playing: playing.value,
     side: side.value,
     selected: selected.value,
@@ -72,18 +87,24 @@ async function advance(command: Command | null, opened?: About): Promise<void> {
     key,
     partitions: catalog ?? before.catalogs[index]?.partitions ?? [],
   }));
-  const stop = state.playing.peek() && playedSinceStop && frame.stop;
+  const hit = state.playing.peek() && playedSinceStop && frame.stop?.hits[0];
   batch(() => {
     state.shown.value = { about: before.about, frame, catalogs };
     if (frame.sides.length === 1) state.side.value = 0;
     if (frame.over) state.playing.value = false;
-    if (stop) {
+    if (hit) {
       state.playing.value = false;
       state.page.value = "cycle";
-      state.side.value = stop.side;
-      if (stop.partition !== null) state.selected.value = { partition: stop.partition };
+      state.side.value = hit.side;
+      if (hit.partition !== null) state.selected.value = { partition: hit.partition };
     }
   });
+}
+
+/** As `advance`, and waits until the moment that it asks for is reached. */
+async function complete(command: Command | null): Promise<void> {
+  await advance(command);
+  while (latest()?.busy) await advance(null);
 }
 
 function send(command: Command, kind?: Errand["kind"]): void {
@@ -128,7 +149,7 @@ export function pause(): void {
 
 export function togglePlay(): void {
   if (state.playing.peek()) return pause();
-  if (state.shown.peek()?.frame.over) seek(0);
+  if (latest()?.over) seek(0);
   playedSinceStop = false;
   state.playing.value = true;
 }
@@ -147,12 +168,54 @@ export function seek(timeMs: number): void {
   send({ seek: Math.max(0, Math.round(timeMs)) }, "seek");
 }
 
-export function act(act: Act, side?: number): void {
+export function showCycle(timeMs: number): void {
+  seek(timeMs);
+  state.page.value = "cycle";
+}
+
+/** Without a side, it is done to both. */
+export function act(act: Act, side: number | null = null): void {
   send({ act: { act, side } });
 }
 
-export function undo(index: number): void {
-  send({ undo: index });
+/** The worker picks the task, since while playing the page's own picture is already out of date. */
+export function failOldestTask(node: NodeId, side: number): void {
+  send({ fail_oldest_task: { node, side } });
+}
+
+export function undo(id: number): void {
+  send({ undo: id });
+}
+
+/** Forks the run at this moment. */
+export function fork(change: Act): void {
+  act(change);
+  afterwards(() => void (state.error.peek() || showFork()));
+}
+
+/**
+ * Forks the run with a remedy, in place of any earlier fork, and runs both sides on.
+ * `choose` is asked once the worker has caught up.
+ */
+export function tryRemedy(choose: (frame: Frame) => Trial | null | undefined): void {
+  pause();
+  state.error.value = null;
+  afterwards(async () => {
+    const frame = latest();
+    const trial = frame && choose(frame);
+    if (!trial) throw new Error("after your changes, the scheduler has no remedy to try here");
+    await complete({ act: { act: { try: trial }, side: null } });
+    showFork();
+    await advance({ seek: frame.now_ms + TRIAL_MS });
+  });
+}
+
+function showFork(): void {
+  batch(() => {
+    if (state.page.value === "diagnosis") state.page.value = "cluster";
+    state.panel.value = "fork";
+    state.answers.value++;
+  });
 }
 
 export function setBreakpoints(changes: Partial<Breakpoints>): void {
@@ -169,6 +232,7 @@ export function select(selection: Selection, side: number = state.side.value): v
     state.panel.value = "why";
     state.query.value = "";
   });
+  afterwards(() => void state.answers.value++);
 }
 
 export function start(): void {
@@ -179,7 +243,7 @@ export function start(): void {
   let [lastTick, owedMs] = [0, 0];
   const tick = (now: number) => {
     requestAnimationFrame(tick);
-    const frame = state.shown.peek()?.frame;
+    const frame = latest();
     if (!frame || working || now - lastTick < TICK_MS) return;
     const passedMs = Math.min(now - lastTick, LONGEST_TICK_MS);
     lastTick = now;
@@ -189,7 +253,7 @@ export function start(): void {
       playedSinceStop = true;
       await advance({ play: frame.now_ms + Math.ceil(owedMs) });
       // A cycle is longer than a tick at low speeds, so the run may now be ahead.
-      const movedMs = (state.shown.peek()?.frame.now_ms ?? 0) - frame.now_ms;
+      const movedMs = (latest()?.now_ms ?? 0) - frame.now_ms;
       owedMs = Math.max(Math.min(0, owedMs - movedMs), -1_000 * state.speed.peek());
     };
     errands.push({ run });

@@ -6,22 +6,23 @@ import "./styles/panels.css";
 
 import { render } from "preact";
 import { start } from "./control";
+import { dropped } from "./files";
 import { App } from "./shell/app";
-import { isTyping, onKeyDown } from "./shell/keys";
+import { isTyping, listen } from "./shell/keys";
 import { openAddress, openFiles, openText } from "./sources";
 
-addEventListener("keydown", onKeyDown);
+listen();
 addEventListener("hashchange", openAddress);
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
   if (!event.dataTransfer?.files.length) return;
   event.preventDefault();
-  openFiles([...event.dataTransfer.files]);
+  openFiles(dropped(event.dataTransfer));
 });
 addEventListener("paste", (event) => {
   if (!event.clipboardData || isTyping(event)) return;
   const [files, text] = [event.clipboardData.files, event.clipboardData.getData("text")];
-  if (files.length) openFiles([...files]);
+  if (files.length) openFiles(dropped(event.clipboardData));
   else if (text.trim()) openText(text);
 });
 

@@ -1,9 +1,17 @@
 // Small pieces that many views share.
+import { TriangleAlert } from "lucide-preact";
 import type { ComponentChildren, RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { select } from "./control";
-import type { Catalog, Id, Selection, Side, Status } from "./protocol";
-import type { Shown } from "./state";
+import { seek, select } from "./control";
+import type {
+  Frame,
+  PartitionId,
+  ScriptEntry,
+  Selection,
+  Side,
+  Status,
+} from "../generated/protocol";
+import type { Catalog, Shown } from "./state";
 
 /** What a view of one side is drawn from. */
 export interface SideProps extends Shown {
@@ -18,7 +26,21 @@ export function sideProps(shown: Shown, wanted: number): SideProps {
   return { ...shown, side, index, catalog: shown.catalogs[index]?.partitions ?? [] };
 }
 
-export const nameOf = (catalog: Catalog, id: Id): string =>
+export const forkOf = (frame: Frame): ScriptEntry | undefined =>
+  frame.script.find(({ act }) => !("intervene" in act));
+
+/** Where the present state of one side comes from. */
+export function originOf(
+  { about, frame }: Shown,
+  side: number,
+): "recorded" | "as given" | "simulated" {
+  if (side > 0 || about.kind === "scenario") return "simulated";
+  if (about.kind === "trace") return "recorded";
+  const isChanged = frame.script.some((it) => !it.at_ms && "intervene" in it.act && it.side !== 1);
+  return frame.now_ms || isChanged ? "simulated" : "as given";
+}
+
+export const nameOf = (catalog: Catalog, id: PartitionId): string =>
   catalog.find(([it]) => it === id)?.[1] ?? `partition ${id}`;
 
 export const countOf = (side: Side, ...statuses: Status[]): number =>
@@ -71,12 +93,40 @@ export function Card(props: {
   );
 }
 
-/** A name that asks why. */
-export function Ask(props: { about: Selection; side: number; children: ComponentChildren }) {
+/** A name that asks why, at this moment or at `atMs`. */
+export function Ask(props: {
+  about: Selection;
+  side: number;
+  atMs?: number;
+  children: ComponentChildren;
+}) {
+  const ask = () => {
+    if (props.atMs !== undefined) seek(props.atMs);
+    select(props.about, props.side);
+  };
   return (
-    <button type="button" class="link" onClick={() => select(props.about, props.side)}>
+    <button type="button" class="link" onClick={ask}>
       {props.children}
     </button>
+  );
+}
+
+export function Notice(props: {
+  bad?: boolean;
+  icon?: ComponentChildren;
+  action?: [label: string, run: () => void];
+  children: ComponentChildren;
+}) {
+  return (
+    <div class={props.bad ? "notice bad" : "notice"}>
+      {props.icon ?? <TriangleAlert />}
+      <div>{props.children}</div>
+      {props.action && (
+        <button type="button" class="small" onClick={props.action[1]}>
+          {props.action[0]}
+        </button>
+      )}
+    </div>
   );
 }
 

@@ -1,7 +1,7 @@
 // Where runs come from and go to: stories, links and files.
 import { afterwards, open, report } from "./control";
 import { call } from "./engine";
-import type { Plan } from "./protocol";
+import { chosen, type Chosen } from "./files";
 import { error, shown } from "./state";
 import { STORIES } from "./stories";
 
@@ -9,33 +9,45 @@ const LINK_MARK = "#run=";
 const MAX_MIB = 256;
 
 export function openStory(name: string): void {
-  const at_ms = STORIES.find((story) => story.name === name)?.opensAtMs;
-  const plan: Plan = { lakepress_debugger: 1, story: name, at_ms };
-  open("The story", () => forgetLink(call("openPlan", JSON.stringify(plan))), true);
+  const atMs = STORIES.find((story) => story.name === name)?.opensAtMs ?? 0;
+  open("The story", () => forgetLink(call("openStory", name, atMs)), true);
 }
 
 export function startAgain(seed: string, preset: string): void {
   open("The run", () => forgetLink(call("startAgain", seed, preset)), false);
 }
 
-export function openFiles(files: File[]): void {
+/** Exports join those that are open. Anything else takes the open run's place. */
+export function openFiles(choice: Chosen | Promise<Chosen>): void {
   const opening = async () => {
-    if (files.reduce((sum, file) => sum + file.size, 0) > MAX_MIB * 2 ** 20) {
+    const { files, subfolders } = await choice;
+    if (files.reduce((sum, { file }) => sum + file.size, 0) > MAX_MIB * 2 ** 20) {
       throw new Error(`the limit is ${MAX_MIB} MiB: use the lakepress command`);
     }
-    const read = async (file: File) => ({ name: file.name, bytes: await file.arrayBuffer() });
-    return forgetLink(call("openFiles", await Promise.all(files.map(read))));
+    const read = files.map(async ({ file, ...rest }) => ({
+      ...rest,
+      bytes: await file.arrayBuffer(),
+    }));
+    return forgetLink(call("openFiles", await Promise.all(read), subfolders));
   };
-  if (files.length) open("Your data", opening, false);
+  open("Your data", opening, false);
 }
 
+export function openAdditionAlone(): void {
+  open("Your data", () => call("openAdditionAlone"), false);
+}
+
+let pastes = 0;
+
+/** Each text has a name of its own, since a file replaces an open one of the same name. */
 export function openText(text: string): void {
-  openFiles([new File([text], "pasted text")]);
+  const name = ++pastes > 1 ? `pasted text ${pastes}` : "pasted text";
+  openFiles(chosen([new File([text], name)]));
 }
 
 /** Opens the address's link. With none, or a bad one and nothing open, the first story. */
 export function openAddress(): void {
-  if (location.hash) open("The link", async () => call("openPlan", planOf(location.hash)), false);
+  if (location.hash) open("The link", async () => call("openLink", planOf(location.hash)), false);
   afterwards(() => {
     if (shown.peek()) return;
     const complaint = error.peek();
@@ -56,7 +68,7 @@ function planOf(hash: string): string {
   }
 }
 
-/** Only for a built-in scenario: the plan of any other run holds the user's files. */
+/** Only for a built-in scenario: the plan of any other run holds the user's data. */
 export async function link(): Promise<string> {
   const bytes = new TextEncoder().encode(await call("plan"));
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));

@@ -1,8 +1,16 @@
 // All that the page remembers. The run itself lives in the worker.
 import { signal } from "@preact/signals";
-import type { About, Breakpoints, Catalog, Frame, Page, Selection } from "./protocol";
+import type {
+  About,
+  Breakpoints,
+  Frame,
+  Page,
+  Panel,
+  PartitionId,
+  Selection,
+} from "../generated/protocol";
 
-export type Panel = "why" | "interfere" | "fork" | "breakpoints";
+export type Catalog = [id: PartitionId, name: string][];
 export type Dialog = "stories" | "open" | "share" | "keys" | "snapshot";
 
 /** The open run and its latest frame, with each side's partitions. */
@@ -30,6 +38,8 @@ export const side = signal(0);
 export const selected = signal<Selection | null>(null);
 export const query = signal("");
 export const breakpoints = signal(NO_BREAKPOINTS);
+/** Counts the answers that the user has asked for. Each is brought into view. */
+export const answers = signal(0);
 export const error = signal<string | null>(null);
 /** Whether the worker has yet to answer something that the user did. */
 export const pending = signal(true);

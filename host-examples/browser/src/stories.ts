@@ -1,14 +1,20 @@
 // The gallery. Each story's scenario is the file of the same name in `stories/`.
-import type { Changes, Selection } from "./protocol";
+import type { PartitionId, Settings } from "../generated/protocol";
+
+/** What to ask about, and a moment at which the trouble is plain. */
+export interface Question {
+  label: string;
+  partition: PartitionId;
+  atMs: number;
+  remedy: Settings;
+}
 
 export interface Story {
   name: string;
   title: string;
   text: string;
   opensAtMs: number;
-  /** What to ask about, and a moment at which the trouble is plain. */
-  clue?: { label: string; selection: Selection; atMs: number };
-  remedy?: { label: string; changes: Changes };
+  question?: Question;
 }
 
 export const STORIES: [Story, ...Story[]] = [
@@ -17,26 +23,35 @@ export const STORIES: [Story, ...Story[]] = [
     title: "The starved hot tablet",
     text: "In each clicks partition, one tablet of 32 takes every load. The queue is ordered by average score, so they wait at the back while that tablet climbs into the hundreds.",
     opensAtMs: 360_000,
-    clue: { label: "Why is clicks.p0 stuck?", selection: { partition: 0 }, atMs: 360_000 },
-    remedy: { label: "Order by highest score", changes: { score_order: "max_first" } },
+    question: {
+      label: "Why is clicks.p0 stuck?",
+      partition: 0,
+      atMs: 360_000,
+      remedy: { score_order: "max_first" },
+    },
   },
   {
     name: "restart-gate",
     title: "The stuck restart gate",
     text: "The leader restarts at 3:00 and leaves transactions behind. Until the last one times out ten minutes later, nothing is compacted anywhere, though every node is idle.",
     opensAtMs: 150_000,
-    clue: { label: "Why does nothing start?", selection: { partition: 0 }, atMs: 360_000 },
-    remedy: { label: "Hold back only their tables", changes: { restart_gate: "table" } },
+    question: {
+      label: "Why does nothing start?",
+      partition: 0,
+      atMs: 360_000,
+      remedy: { restart_gate: "table" },
+    },
   },
   {
     name: "failure-loop",
     title: "The failure loop",
     text: "From 2:00 every job of the damaged partitions fails. Their scores put them back at the head of the queue two seconds later, so ever more of the cluster's work is thrown away.",
     opensAtMs: 300_000,
-    clue: { label: "What happens to damaged.p0?", selection: { partition: 0 }, atMs: 300_000 },
-    remedy: {
-      label: "Wait five minutes after a failure",
-      changes: { lake_min_compaction_interval_ms_on_failure: 300_000 },
+    question: {
+      label: "What happens to damaged.p0?",
+      partition: 0,
+      atMs: 300_000,
+      remedy: { lake_min_compaction_interval_ms_on_failure: 300_000 },
     },
   },
   {
@@ -44,8 +59,12 @@ export const STORIES: [Story, ...Story[]] = [
     title: "The slow node",
     text: "At 2:00 node 2 becomes twelve times slower. Slots are counted for the whole cluster, so its queue comes to hold nearly all of them while the other nodes idle.",
     opensAtMs: 100_000,
-    clue: { label: "What is node 2 holding?", selection: { node: 2 }, atMs: 480_000 },
-    remedy: { label: "Give each node its own limit", changes: { preset: "adaptive" } },
+    question: {
+      label: "Why does orders.p0 wait?",
+      partition: 0,
+      atMs: 480_000,
+      remedy: { preset: "adaptive" },
+    },
   },
   {
     name: "ten-thousand",

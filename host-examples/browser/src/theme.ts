@@ -3,9 +3,29 @@ import { computed, effect, signal } from "@preact/signals";
 
 const system = matchMedia("(prefers-color-scheme: dark)");
 
-export const dark = signal(system.matches);
+const STORAGE_KEY = "lakepress-theme";
 
-system.addEventListener("change", () => (dark.value = system.matches));
+/** A browser may forbid storage. The choice then lasts until the page is closed. */
+function withStorage<T>(use: (storage: Storage) => T): T | null {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+const systemIsDark = signal(system.matches);
+const choice = signal(withStorage((storage) => storage.getItem(STORAGE_KEY)));
+
+export const dark = computed(() => (choice.value ? choice.value === "dark" : systemIsDark.value));
+
+export function toggleTheme(): void {
+  const theme = dark.value ? "light" : "dark";
+  choice.value = theme;
+  withStorage((storage) => storage.setItem(STORAGE_KEY, theme));
+}
+
+system.addEventListener("change", () => (systemIsDark.value = system.matches));
 effect(() => void (document.documentElement.dataset.theme = dark.value ? "dark" : "light"));
 
 /** The score from which each shade of the map is used. */

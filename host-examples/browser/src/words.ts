@@ -1,5 +1,5 @@
 // Numbers and the user's own acts, in words.
-import type { Changes, Entry, FaultKind } from "./protocol";
+import type { Act, FaultKind, Intervention, Settings, Slots } from "../generated/protocol";
 
 export const SIDE_NAMES = ["Original", "Fork"];
 
@@ -32,25 +32,41 @@ export function bytes(value: number): string {
   return `${number(value / 1_000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
-export const changes = (changed: Changes): string =>
+/** Why more slots can be in use than the limit, if they are. */
+export const overshoot = ({ used, limit }: Pick<Slots, "used" | "limit">): string | null =>
+  used > limit
+    ? `${number(used - limit)} over the limit: a job starts while one slot is free and takes one for each tablet, and a limit that falls stops no job.`
+    : null;
+
+const changes = (changed: Settings): string =>
   Object.entries(changed)
-    .map(([key, value]) => `${key} = ${value}`)
+    .map(([key, value]) => `${key} = ${String(value)}`)
     .join(", ");
 
-export function fault({ kind, node, group, factor, segments }: FaultKind): string {
-  if (kind === "node_outage") return `Node ${node} goes down`;
-  if (kind === "slow_node") return `Node ${node} is ${factor}× slower`;
-  if (kind === "leader_restart") return "The leader restarts";
-  const what = kind === "load_burst" ? `A burst of ${segments} loads` : kind.replaceAll("_", " ");
-  return `${capitalised(what)}${node === undefined ? "" : ` ${node}`}${group ? ` in ${group}` : ""}`;
+export function fault(it: FaultKind): string {
+  if (it.kind === "node_outage") return `Node ${it.node} goes down`;
+  if (it.kind === "slow_node") return `Node ${it.node} is ${it.factor}× slower`;
+  if (it.kind === "leader_restart") return "The leader restarts";
+  const what =
+    it.kind === "load_burst" ? `A burst of ${it.segments} loads` : it.kind.replaceAll("_", " ");
+  const [node, group] = ["node" in it ? ` ${it.node}` : "", "group" in it && it.group];
+  return `${capitalised(what)}${node}${group ? ` in ${group}` : ""}`;
 }
 
-export function entry({ act }: Entry): string {
-  if ("fork" in act) return `Fork with ${changes(act.fork)}`;
-  const it = act.intervene;
+function intervention(it: Intervention): string {
   if ("fault" in it) return fault(it.fault.fault);
-  if ("heal" in it) return it.heal.node == null ? "All faults end" : `Node ${it.heal.node} heals`;
+  if ("heal" in it) return it.heal.node === null ? "All faults end" : `Node ${it.heal.node} heals`;
   if ("configure" in it) return `Set ${changes(it.configure)}`;
   if ("manual" in it) return `Compact partition ${it.manual.partition} on request`;
   return `Job ${it.fail_task.txn} fails on node ${it.fail_task.node}`;
 }
+
+/** What sets a fork apart from the original. */
+export function forkChange(act: Act): string {
+  if ("fork" in act) return changes(act.fork);
+  const it = "try" in act ? act.try.intervention : act.intervene;
+  return "configure" in it ? changes(it.configure) : intervention(it).toLowerCase();
+}
+
+export const action = (act: Act): string =>
+  "intervene" in act ? intervention(act.intervene) : `Fork with ${forkChange(act)}`;

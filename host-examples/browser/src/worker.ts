@@ -1,6 +1,6 @@
 // Runs the WebAssembly module off the page's thread. Every answer is JSON text.
 import load, { Debugger, read_sql } from "../generated/engine";
-import type { Command, View } from "./protocol";
+import type { Command, View } from "../generated/protocol";
 
 /** How long to work before showing progress. Playing needs frames; a seek wants its end. */
 const PLAY_MS = 25;
@@ -14,12 +14,18 @@ const loading = load().then(({ memory }) => {
 
 function methods(engine: Debugger) {
   return {
-    openPlan: (plan: string) => engine.open_plan(plan),
+    openStory: (name: string, atMs: number) => engine.open_story(name, atMs),
+    openLink: (plan: string) => engine.open_link(plan),
     startAgain: (seed: string, preset: string) => engine.start_again(seed, preset),
-    openFiles: (files: { name: string; bytes: ArrayBuffer }[]) => {
-      for (const { name, bytes } of files) engine.add_file(name, new Uint8Array(bytes));
-      return engine.open_files();
+    openFiles: (
+      files: { name: string; bytes: ArrayBuffer; inFolder: boolean }[],
+      subfolders: string[],
+    ) => {
+      for (const it of files) engine.upload_file(it.name, new Uint8Array(it.bytes), it.inFolder);
+      for (const name of subfolders) engine.upload_subfolder(name);
+      return engine.open_upload();
     },
+    openAdditionAlone: () => engine.open_addition_alone(),
     advance: (command: Command | null, view: View) => {
       if (command) engine.command(JSON.stringify(command));
       const deadline = performance.now() + (view.playing ? PLAY_MS : SEEK_MS);

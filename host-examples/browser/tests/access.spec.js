@@ -1,5 +1,5 @@
 import AxeBuilder from "@axe-core/playwright";
-import { expect, test } from "./support.js";
+import { expect, file, test } from "./support.js";
 
 const EXPORT = "PartitionId,Buckets,AvgCS,P50CS,MaxCS\n7,4,300,300,310\n";
 
@@ -66,3 +66,57 @@ for (const [colorScheme, width] of [
     await expect(page.locator("html")).not.toHaveCSS("color-scheme", colorScheme);
   });
 }
+
+test("Space plays after a click, and the focus follows a story and a search", async ({
+  app,
+  page,
+}) => {
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  await app.story("hot-tablet", 30);
+  await app.click("Interfere", "Add burst");
+  await app.press("Space");
+  await app.click("Pause");
+  await expect(page.getByText("A burst of 50 loads")).toHaveCount(1);
+
+  await app.click("Stories", "steady");
+  await expect(app.title).toBeFocused();
+
+  await page.getByRole("searchbox").fill("node");
+  await expect(page.getByRole("list", { name: "Matches" })).toContainText("node 2");
+  await app.press("ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp", "Enter");
+  await expect(app.subject).toHaveText("node 1");
+  await expect(page.getByRole("group", { name: "Why" })).toBeFocused();
+});
+
+test("the theme is remembered", async ({ app, page }) => {
+  await app.story("steady", 0);
+  await app.click("Dark theme");
+  await app.story("steady", 0);
+  await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
+});
+
+test("on a phone the answer comes into view, and new data opens at its top", async ({
+  app,
+  page,
+}) => {
+  await page.setViewportSize({ width: 390, height: 750 });
+  await app.story("restart-gate", 300);
+  const expectInView = async (target) => {
+    const [box, bar] = [await target.boundingBox(), await page.locator(".transport").boundingBox()];
+    expect(box.y).toBeGreaterThanOrEqual(0);
+    expect(box.y + box.height).toBeLessThanOrEqual(bar.y);
+  };
+  for (let times = 0; times < 2; times++) {
+    await app.click("Why does nothing start?");
+    await expectInView(app.tools.locator(".summary"));
+  }
+  await app.click("Fork: try the remedy");
+  await expectInView(page.getByRole("group", { name: "Who gained and who lost" }));
+  await app.click("Back to the view");
+  await expectInView(app.title);
+
+  await page.evaluate(() => scrollTo(0, 900));
+  await app.drop(file("../../tests/exports/3.5/csv"));
+  await expect(app.title).toHaveText("Your StarRocks cluster");
+  await expectInView(app.title);
+});

@@ -1,18 +1,10 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { hash } from "./site.js";
 import { expect, file, lakepress, test } from "./support.js";
 
 const SNAPSHOT = file("../cli/examples/cluster.json");
-const EXPORTS = file("../../tests/exports/3.5/mysql-table");
 const MARKUP = '<img src=x onerror="document.title=1">';
-
-/** The lines of a trace that the command recorded. */
-function record(info) {
-  const path = info.outputPath("trace.jsonl");
-  lakepress("simulate", file("stories/slow-node.toml"), "--seconds", "40", "--trace", path);
-  return readFileSync(path, "utf8").trim().split("\n");
-}
 
 test.beforeEach(({ app }) => app.story("hot-tablet", 20));
 
@@ -58,61 +50,6 @@ test("a scenario opens from the clipboard, and as UTF-16 with Windows line ends"
   await app.openText("MINE.TXT", Buffer.from(other, "utf16le"));
   await expect(app.title).toHaveText("mine");
   expect(await app.state()).toEqual(pasted);
-});
-
-test("a trace shows what its run showed, and can be forked", async ({ app, page }, info) => {
-  await app.story("slow-node", 30);
-  const simulated = await app.state();
-  await app.openText("run.jsonl", record(info).join("\n"));
-  await app.scrub(39);
-  await app.scrub(30);
-  expect((await app.state()).maps).toEqual(simulated.maps);
-  await expect(page.getByRole("status")).toBeEmpty();
-  await app.click("Interfere");
-  await expect(app.tools).toContainText("A recording cannot be changed");
-  await app.click("Fork", "Fork at 0:30");
-  await app.scrub(38);
-  await expect(app.tools).toContainText("First difference");
-});
-
-test("a run that broke a law opens at that cycle, and playing stops there", async ({
-  app,
-  page,
-}, info) => {
-  const lines = record(info).map((line) => JSON.parse(line));
-  const { poll } = lines.find(({ poll }) => poll?.now_ms > 10_000 && poll.starts.length);
-  poll.starts[0].tasks.pop();
-  await app.openText("failed.jsonl", lines.map((line) => JSON.stringify(line)).join("\n"));
-  const moment = `0:${(poll.now_ms / 1_000).toFixed(1)}`;
-  await expect(app.time).toHaveText(moment);
-  await expect(page.getByRole("status")).toContainText("the Tablets law broke");
-  await expect(page.getByRole("status")).toContainText("is not what lakepress decides");
-  await app.scrub(0);
-  await app.click("Play");
-  await expect(page.getByRole("status")).toContainText("Breakpoint.");
-  await expect(app.time).toHaveText(moment);
-});
-
-test("StarRocks' exports show the command's diagnosis, as files or pasted", async ({
-  app,
-  page,
-}) => {
-  const paths = readdirSync(EXPORTS).map((name) => `${EXPORTS}/${name}`);
-  const report = JSON.parse(lakepress("diagnose", ...paths, "--json"));
-  expect(report.findings).not.toEqual([]);
-  await app.open(paths);
-  await expect(page.locator(".finding h2")).toHaveText(report.findings.map((it) => it.title));
-  for (const it of report.partitions.filter((_, place) => place % 5 === 0)) {
-    await app.find(String(it.id));
-    await expect(app.tools).toContainText(it.summary);
-  }
-
-  await app.click("Open");
-  const table = "PartitionId,Buckets,AvgCS,P50CS,MaxCS\n7,4,300,300,310\n";
-  await page.getByLabel("Or paste the text").fill(table);
-  await app.click("Open the text");
-  await app.find("7");
-  await expect(app.tools).toContainText("Highest tablet310");
 });
 
 test("a bad file or link gets a message, and the open run is kept", async ({ app, page }) => {

@@ -1,5 +1,4 @@
-import { readFileSync } from "node:fs";
-import { expect, file, test } from "./support.js";
+import { expect, test } from "./support.js";
 
 test("nodes are killed, slowed and healed, and tasks failed", async ({ app }) => {
   await app.story("hot-tablet", 60);
@@ -71,7 +70,7 @@ test("a fork runs beside the original, which it leaves alone", async ({ app, pag
   expect(await app.card("The run so far", "Fork").innerText()).not.toBe(alone);
   await expect(app.tools).toContainText(/First difference at 5:0.*Only the fork starts clicks/);
 
-  await app.click("Lay that cycle open");
+  await app.click("Show that cycle");
   await expect(app.card("What comes out", "Fork")).toContainText("clicks.p");
   await expect(app.card("What comes out")).not.toContainText("clicks.p");
   await app.click("Close the fork");
@@ -96,14 +95,80 @@ test("a link restores the seed, the interventions, the fork and the moment", asy
   expect(await app.state()).toEqual(shared);
 });
 
-test("a link and a saved run of the first format still open", async ({ app }) => {
-  await app.visit(readFileSync(file("tests/frozen/link-1.txt"), "utf8").trim());
-  await expect(app.time).toHaveText("2:00.0");
-  await expect(app.card("Nodes")).toContainText("dead");
-  await expect(app.card("Slots", "Fork")).toContainText("Limit 24");
+test("a double click has the effect of one", async ({ app, page }) => {
+  await app.story("hot-tablet", 30);
+  const acts = page.getByRole("list", { name: "What you did" }).getByRole("listitem");
+  const twice = async (button) => {
+    await button.scrollIntoViewIfNeeded();
+    const { x, y } = await button.boundingBox();
+    // The page has time to redraw between the clicks, as it has under a hand.
+    for (const clickCount of [1, 2]) {
+      await page.mouse.move(x + 9, y + 9);
+      await page.mouse.down({ clickCount });
+      await page.mouse.up({ clickCount });
+      await app.settled();
+    }
+    await expect(app.alert).toBeHidden();
+  };
+  await app.click("Interfere", "Slow 10×", "Add burst");
+  await twice(app.button("Kill"));
+  await expect(acts).toHaveCount(3);
+  await twice(acts.first().getByRole("button", { name: "Undo" }));
+  await expect(acts).toHaveText([/A burst/, /goes down/]);
 
-  await app.open(file("tests/frozen/run-1.json"));
-  await expect(app.title).toHaveText("tiny");
-  await expect(app.time).toHaveText("0:20.0");
-  await expect(app.card("Slots")).toContainText("Limit 5");
+  await app.story("restart-gate", 300);
+  await twice(page.getByRole("button", { name: "Fork:" }));
+  await expect(app.time).toHaveText("11:00.0");
+  await twice(app.button("Close the fork"));
+  await expect(page.getByRole("region", { name: "Fork" })).toBeHidden();
+});
+
+test("the oldest task can be failed while playing, and the controls keep still", async ({
+  app,
+  page,
+}) => {
+  await app.story("hot-tablet", 60);
+  await app.click("Interfere", "Play");
+  const button = app.button("Fail its oldest task");
+  const place = await button.boundingBox();
+  for (let presses = 0; presses < 8; presses++) {
+    await app.click("Fail its oldest task");
+    await expect(app.alert).toBeHidden();
+    expect(await button.boundingBox()).toEqual(place);
+  }
+  await app.click("Pause");
+  await expect(page.getByText(/Job \d+ fails on node 0/)).toHaveCount(8);
+  await app.press("l");
+  await expect(app.fact("Jobs failed")).toHaveText("8");
+});
+
+test("before the fork's moment, a change is said to reach both sides", async ({ app, page }) => {
+  await app.story("hot-tablet", 60);
+  await app.click("Fork", "Fork at 1:00");
+  await app.scrub(30);
+  await app.click("Interfere");
+  await expect(app.tools).toContainText("what you do now changes both sides");
+  await app.click("Go there");
+  await expect(app.tools).not.toContainText("changes both sides");
+  await page.getByLabel("New value").fill("40");
+  await app.click("Apply");
+  await expect(app.card("Slots")).toContainText("Limit 40");
+  await expect(app.card("Slots", "Fork")).not.toContainText("Limit 40");
+});
+
+test("the search finds the jobs of both sides, and names the side", async ({ app, page }) => {
+  const script = [{ at_ms: 200_000, act: { fork: { restart_gate: "table" } } }];
+  await app.story("restart-gate", 230, { script });
+  await app.click("Jobs");
+  const label = await app.card("Visible", "Fork").getByRole("button").first().innerText();
+  const [, partition, job] = label.match(/(\S+) (job \d+)/);
+  const matches = page.getByRole("list", { name: "Matches" }).getByRole("button");
+  await page.getByRole("searchbox").fill(job);
+  await expect(matches).toHaveText([`${job} ${partition} Fork`]);
+  await app.press("Enter");
+  await expect(app.fact("Partition")).toHaveText(partition);
+
+  const older = await app.card("Left over").getByRole("button").first().innerText();
+  await page.getByRole("searchbox").fill(older.match(/job \d+/)[0]);
+  await expect(matches).toHaveText([/Fork$/, /Original$/]);
 });

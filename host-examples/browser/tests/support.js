@@ -1,5 +1,6 @@
 import { test as base, expect } from "@playwright/test";
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { hash, serve } from "./site.js";
 
@@ -10,6 +11,26 @@ export const file = (path) => fileURLToPath(new URL(`../${path}`, import.meta.ur
 export const lakepress = (...words) =>
   execFileSync(process.env.LAKEPRESS, words, { encoding: "utf8", maxBuffer: 1 << 28 });
 
+/** The lines of a trace of the first seconds of a story, as the command records it. */
+export function record(info, story, seconds, ...flags) {
+  const path = info.outputPath("trace.jsonl");
+  lakepress(
+    "simulate",
+    file(`stories/${story}.toml`),
+    "--seconds",
+    String(seconds),
+    "--trace",
+    path,
+    ...flags,
+  );
+  return readFileSync(path, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
+export const jsonLines = (lines) => lines.map((line) => JSON.stringify(line)).join("\n");
+
 /** The page as a user works it. Each action waits until the worker has answered. */
 class App {
   constructor(page, address) {
@@ -17,6 +38,8 @@ class App {
     this.time = page.getByRole("timer");
     this.tools = page.getByRole("complementary");
     this.title = page.getByRole("heading", { level: 1 });
+    this.subject = this.tools.getByRole("heading").first();
+    this.findings = page.locator(".finding h2");
     this.alert = page.getByRole("alert");
   }
 
@@ -66,6 +89,26 @@ class App {
   }
 
   openText = (name, text) => this.open({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
+
+  /** Drops real files and folders, as from a file manager. */
+  async drop(...files) {
+    const session = await this.page.context().newCDPSession(this.page);
+    const data = { items: [], files, dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"])
+      await session.send("Input.dispatchDragEvent", { type, x: 200, y: 300, data });
+    await this.settled();
+  }
+
+  async paste(text) {
+    await this.click("Open");
+    await this.page.getByLabel("Or paste the text").fill(text);
+    await this.click("Open the text");
+  }
+
+  async save() {
+    await this.click("Share");
+    return this.download("Save as a file");
+  }
 
   async download(name) {
     const [download] = await Promise.all([this.page.waitForEvent("download"), this.click(name)]);

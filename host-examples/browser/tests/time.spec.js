@@ -30,7 +30,7 @@ test("steps, and back and forward again gives the same state", async ({ app }) =
 test("the next decision is the first cycle that decides something", async ({ app }) => {
   await app.story("restart-gate", 300);
   await app.click("Cycle");
-  await expect(app.card("What comes out")).toContainText("The gate is closed");
+  await expect(app.card("What comes out")).toContainText("Nothing can start");
   await app.click("To the next decision");
   await expect(app.time).toHaveText("13:00.0");
   await expect(app.card("What comes out").getByText("start").first()).toBeVisible();
@@ -121,4 +121,36 @@ test("ten thousand partitions scrub to the same state", async ({ app }) => {
   expect(await app.state()).toEqual(before);
   await app.find("archive.p5999");
   await expect(app.fact("Id")).toHaveText("9999");
+});
+
+test("a burst stops at a score breakpoint, whose banner goes once it is untrue", async ({
+  app,
+  page,
+}) => {
+  await app.story("slow-node", 20);
+  await app.click("Breakpoints");
+  await page.getByLabel("Score to stop above").fill("45");
+  await page.getByLabel("a score rises above").check();
+  await app.click("Interfere", "Add burst", "Play");
+  await expect(page.getByRole("status")).toContainText("has risen above 45");
+  await expect(app.time).toHaveText("0:20.0");
+  await app.tools.getByRole("button", { name: "Undo" }).click();
+  await expect(page.getByRole("status")).toBeEmpty();
+});
+
+test("an abort in the cycle of another stop is a stop too", async ({ app, page }) => {
+  await app.story("hot-tablet", 20);
+  await app.click("Breakpoints");
+  await page.getByLabel("a job is aborted").check();
+  await page.getByLabel("a score rises above").check();
+  await page.getByLabel("Score to stop above").fill("60");
+  await app.click("Interfere", "Add burst", "Play");
+  const notice = page.getByRole("status");
+  await expect(notice).toContainText("has risen above 60");
+  await app.click("Kill", "Play");
+  await expect(notice).toContainText("This cycle aborts");
+  await expect(app.time).toHaveText("0:20.0");
+  await app.click("Breakpoints");
+  await page.getByLabel("a job is aborted").uncheck();
+  await expect(notice).not.toContainText("aborts");
 });

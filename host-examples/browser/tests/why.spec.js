@@ -1,36 +1,5 @@
 import { expect, lakepress, test } from "./support.js";
 
-const STORIES = [
-  ["The starved hot tablet", /It is number \d+ of \d+ in the queue/, "Peak score"],
-  ["The stuck restart gate", /from before the restart holds it back/, "Mean score"],
-  ["The failure loop", /Last aborted/, "Jobs failed"],
-  ["The slow node", /12× slower.*hold \d+ of the \d+ slots/, "Mean score"],
-];
-
-test.describe(() => {
-  test.use({ reducedMotion: "reduce" });
-
-  for (const [title, explanation, metric] of STORIES) {
-    test(`${title} shows its trouble, and its remedy helps`, async ({ app, page }) => {
-      await app.story("steady", 0);
-      await app.click("Stories");
-      await page.getByRole("button", { name: title }).click();
-      await expect(app.title).toHaveText(title);
-      await page.getByRole("button", { name: /\?$/ }).click();
-      await expect(app.tools).toContainText(explanation);
-
-      await page.getByRole("button", { name: "Fork:" }).click();
-      await expect(app.card("Scores", "Fork")).toBeVisible();
-      await app.scrub(1_200);
-      const cells = app.tools.getByRole("row", { name: metric }).getByRole("cell");
-      const [original, fork] = (await cells.allInnerTexts()).map((it) =>
-        Number(it.replace(",", "")),
-      );
-      expect(fork).toBeLessThan(original * 0.8);
-    });
-  }
-});
-
 test("a click on the map gives the explanation and decisions of the command", async ({
   app,
   page,
@@ -77,12 +46,13 @@ test("a click on the map gives the explanation and decisions of the command", as
 
 test("jobs and nodes are explained, and found by name or id", async ({ app, page }) => {
   await app.story("failure-loop", 300);
-  const subject = app.tools.getByRole("heading").first();
+  const { subject } = app;
   await page.locator(".lane .task").last().click();
   await expect(app.tools).toContainText(/Transaction \d+ has run for .* and waits for/);
   const job = await subject.innerText();
 
   await app.click("Jobs");
+  await expect(app.card("Aborted").locator(".reason").first()).toContainText(/fail/);
   await app.card("Aborted").getByRole("button").first().click();
   await expect(app.tools).toContainText("A node failed its task.");
   await app.card("Visible").getByRole("button").first().click();
@@ -104,4 +74,60 @@ test("jobs and nodes are explained, and found by name or id", async ({ app, page
   }
   await app.find("nowhere");
   await expect(page.getByRole("search")).toContainText("Nothing has this name or id.");
+});
+
+test("a job that a restart leaves over is followed, listed, linked and found", async ({ app }) => {
+  await app.story("restart-gate", 360);
+  await app.find("orders.p0");
+  const job = await app.fact("Waits for").innerText();
+  await app.click(job, "Jobs");
+  await expect(app.tools).toContainText(`${job}Left over`);
+  await expect(app.card("Left over")).toContainText(job);
+
+  await app.scrub(179.8);
+  await expect(app.tools).toContainText(`${job}Running`);
+  await app.click("One cycle forward");
+  await expect(app.tools).toContainText(`${job}Left over`);
+  await app.find("node 1");
+  await app.find(job);
+  await expect(app.subject).toHaveText(job);
+
+  await app.scrub(1_100);
+  await expect(app.fact("Ended")).toHaveText("13:00.0");
+  await app.scrub(10);
+  await expect(app.tools).toContainText(`${job}Not begun`);
+});
+
+test("all of a large cycle's decisions can be shown", async ({ app, page }) => {
+  const partitions = Array.from({ length: 84 }, (_, id) => ({
+    id,
+    scores: 50,
+    tablets: [{ id, node: 1 }],
+  }));
+  const settings = { lake_compaction_max_tasks: 100 };
+  await app.story("steady", 0);
+  await app.openText("many.json", JSON.stringify({ settings, partitions }));
+  await app.click("Cycle");
+  await expect(page.locator(".badge.start")).toHaveCount(60);
+  await app.click("Show the other 24");
+  await expect(page.locator(".badge.start")).toHaveCount(84);
+});
+
+test("slots are counted at one moment everywhere, and an excess is explained", async ({ app }) => {
+  const tablets = (partition) => [0, 1, 2].map((it) => ({ id: partition * 3 + it, node: 1 }));
+  const partitions = [1, 2, 3].map((id) => ({ id, scores: 90 - id, tablets: tablets(id) }));
+  const snapshot = (limit) =>
+    JSON.stringify({ settings: { lake_compaction_max_tasks: limit }, partitions });
+  await app.story("steady", 0);
+  await app.openText("over.json", snapshot(4));
+  await expect(app.card("Slots")).toContainText("Used 6");
+  await expect(app.card("Nodes")).toContainText("6 slots");
+  await app.find("3");
+  await expect(app.tools).toContainText("6 of 4");
+  await app.click("Cycle");
+  await expect(app.card("What goes in")).toContainText(/6 of 4.*2 over the limit: a job starts/);
+
+  await app.openText("off.json", snapshot(0));
+  await app.click("Cycle");
+  await expect(app.fact("Jobs can start")).toHaveText("No");
 });

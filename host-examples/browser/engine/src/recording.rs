@@ -3,25 +3,38 @@
 use crate::Result;
 use lakepress_core::laws::Laws;
 use lakepress_core::trace::{Line, Replay};
-use lakepress_core::{Decisions, Error, Event, NodeId, Scheduler, Settings, json};
-use serde::Serialize;
+use lakepress_core::{Decisions, Error, Event, NodeId, PartitionId, Scheduler, json};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// A cycle that should not have been.
+/// The busiest that a fork's loads into one partition get, which bounds the cost of simulating it.
+const LEAST_LOAD_INTERVAL_S: f64 = 0.05;
+
+/// The lines of a trace. A saved run holds them as a list.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Trace {
+    lines: Vec<Line>,
+    /// Where each stood in the user's file, which may have blank lines.
+    #[serde(skip)]
+    line_numbers: Vec<usize>,
+}
+
+/// A cycle that breaks a safety law, or that differs from what this release decides.
 #[derive(Clone, Serialize)]
-pub struct Trouble {
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Problem {
     pub at_ms: u64,
     pub message: String,
-    /// Otherwise the recording only differs from what this version decides.
     pub breaks_law: bool,
 }
 
+/// What one pass over a whole trace has found.
 #[derive(Default)]
-struct Recording {
-    lines: Vec<Line>,
+struct Survey {
     cycles: Vec<Cycle>,
-    troubles: Vec<Trouble>,
+    problems: Vec<Problem>,
 }
 
 /// The polls of one instant.
@@ -35,46 +48,84 @@ struct Cycle {
 
 #[derive(Clone)]
 pub struct Playback {
-    recording: Rc<Recording>,
-    scheduler: Scheduler,
+    trace: Rc<Trace>,
+    survey: Rc<Survey>,
+    replay: Replay,
     next_line: usize,
     next_cycle: usize,
     /// Whether each node is alive.
     pub nodes: BTreeMap<NodeId, bool>,
 }
 
-impl Playback {
-    /// Plays the whole trace once, so that a bad line is refused now and troubles are known.
-    pub fn read(text: &str) -> Result<Self> {
-        let (mut recording, mut replay) = (Recording::default(), Replay::default());
+impl Trace {
+    pub fn parse(text: &str) -> Result<Self> {
+        let texts = text.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty());
+        let read = |(text, number)| {
+            Ok((json::read::<Line>(text).map_err(|it| placed(it, number))?, number))
+        };
+        let (lines, line_numbers) = texts.map(read).collect::<Result<_>>()?;
+        Ok(Self { lines, line_numbers })
+    }
+}
+
+fn placed(mut error: Error, line: usize) -> String {
+    match error.position.take() {
+        Some((_, column)) => format!("line {line}, column {column}: {error}"),
+        None => format!("line {line}: {error}"),
+    }
+}
+
+impl Survey {
+    /// Plays the whole trace once, so that a bad line is refused now and its problems are known.
+    fn of(trace: &Trace) -> Result<Self> {
+        let (mut survey, mut replay) = (Self::default(), Replay::default());
         let (mut laws, mut agrees) = (Some(Laws::default()), true);
-        for (text, number) in text.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
-            let place = |mut error: Error| match error.position.take() {
-                Some((_, column)) => format!("line {number}, column {column}: {error}"),
-                None => format!("line {number}: {error}"),
-            };
-            let line = json::read(text).map_err(place)?;
-            let replayed = replay.step(&line).map_err(place)?;
-            if let (Line::Poll(recorded), Some(replayed)) = (&line, replayed) {
-                recording.note_poll(recorded.now_ms);
+        for (index, line) in trace.lines.iter().enumerate() {
+            let number = trace.line_numbers.get(index).copied().unwrap_or(index + 1);
+            let replayed = replay.step(line).map_err(|error| placed(error, number))?;
+            if let (Line::Poll(recorded), Some(replayed)) = (line, replayed) {
+                survey.note_poll(index, recorded.now_ms);
                 if agrees && **recorded != replayed {
                     agrees = false;
                     let message = format!("line {number} is not what lakepress decides");
-                    recording.note_trouble(message, false);
+                    survey.note_problem(message, false);
                 }
             }
-            if let Some(violation) = laws.as_mut().and_then(|laws| laws.observe(&line).err()) {
+            if let Some(violation) = laws.as_mut().and_then(|laws| laws.observe(line).err()) {
                 laws = None;
-                recording.note_trouble(violation.to_string(), true);
+                survey.note_problem(violation.to_string(), true);
             }
-            recording.lines.push(line);
         }
-        if recording.cycles.is_empty() {
+        if survey.cycles.is_empty() {
             return Err("the trace has no poll".into());
         }
+        Ok(survey)
+    }
+
+    fn note_poll(&mut self, line: usize, clock_ms: u64) {
+        let at_ms = match self.cycles.last() {
+            None => 0,
+            Some(last) if last.clock_ms == clock_ms => return,
+            Some(last) => {
+                let gap_ms = clock_ms.saturating_sub(last.clock_ms).clamp(1, u32::MAX.into());
+                last.at_ms + gap_ms
+            }
+        };
+        self.cycles.push(Cycle { first_line: line, at_ms, clock_ms });
+    }
+
+    fn note_problem(&mut self, message: String, breaks_law: bool) {
+        let at_ms = self.cycles.last().map_or(0, |cycle| cycle.at_ms);
+        self.problems.push(Problem { at_ms, message, breaks_law });
+    }
+}
+
+impl Playback {
+    pub fn new(trace: Rc<Trace>) -> Result<Self> {
         let mut playback = Self {
-            recording: recording.into(),
-            scheduler: Scheduler::new(Settings::default(), 0),
+            survey: Survey::of(&trace)?.into(),
+            trace,
+            replay: Replay::default(),
             next_line: 0,
             next_cycle: 0,
             nodes: BTreeMap::new(),
@@ -90,76 +141,72 @@ impl Playback {
     }
 
     pub fn scheduler(&self) -> &Scheduler {
-        &self.scheduler
+        self.replay.scheduler().expect("the survey found a snapshot before the first poll")
     }
 
-    pub fn troubles(&self) -> &[Trouble] {
-        &self.recording.troubles
+    pub fn problems(&self) -> &[Problem] {
+        &self.survey.problems
     }
 
     pub fn now_ms(&self) -> u64 {
-        self.recording.cycles.get(self.next_cycle).map_or(self.end_ms(), |cycle| cycle.at_ms)
+        self.survey.cycles.get(self.next_cycle).map_or(self.end_ms(), |cycle| cycle.at_ms)
     }
 
     pub fn clock_ms(&self) -> u64 {
-        let cycles = &self.recording.cycles;
+        let cycles = &self.survey.cycles;
         cycles.get(self.next_cycle).or(cycles.last()).map_or(0, |cycle| cycle.clock_ms)
     }
 
     pub fn end_ms(&self) -> u64 {
-        self.recording.cycles.last().map_or(0, |cycle| cycle.at_ms + 1)
+        self.survey.cycles.last().map_or(0, |cycle| cycle.at_ms + 1)
+    }
+
+    /// For each partition, the mean time in which loads raise its highest score by 1 from here on.
+    pub fn load_intervals_s(&self) -> Vec<(PartitionId, f64)> {
+        let now =
+            self.scheduler().scores().map(|(id, it)| (id, (it.map_or(0.0, |it| it.max), 0.0)));
+        let mut scores_and_rises: BTreeMap<_, _> = now.collect();
+        for line in &self.trace.lines[self.next_line..] {
+            let (partition, max, is_load) = match line {
+                Line::Event(Event::Loaded { partition, scores: Some(it), .. }) => {
+                    (partition, it.max, true)
+                }
+                Line::Event(Event::Published { partition, scores: Some(it), .. }) => {
+                    (partition, it.max, false)
+                }
+                _ => continue,
+            };
+            if let Some((score, rise)) = scores_and_rises.get_mut(partition) {
+                *rise += if is_load { (max - *score).max(0.0) } else { 0.0 };
+                *score = max;
+            }
+        }
+        let span_s = (self.end_ms() - self.now_ms()) as f64 / 1_000.0;
+        let loaded = scores_and_rises.into_iter().filter(|(_, (_, rise))| *rise >= 1.0);
+        loaded.map(|(id, (_, rise))| (id, (span_s / rise).max(LEAST_LOAD_INTERVAL_S))).collect()
     }
 
     fn play_up_to_cycle(&mut self) -> Vec<Decisions> {
-        let recording = self.recording.clone();
-        let cycle = recording.cycles.get(self.next_cycle);
-        let end = cycle.map_or(recording.lines.len(), |cycle| cycle.first_line);
-        let lines = &recording.lines[std::mem::replace(&mut self.next_line, end)..end];
+        let trace = self.trace.clone();
+        let end =
+            self.survey.cycles.get(self.next_cycle).map_or(trace.lines.len(), |it| it.first_line);
+        let lines = &trace.lines[std::mem::replace(&mut self.next_line, end)..end];
         lines.iter().filter_map(|line| self.take(line)).collect()
     }
 
-    /// No line can be refused: `read` has played them all.
     fn take(&mut self, line: &Line) -> Option<Decisions> {
+        // No line is refused here, since the survey has played them all.
+        self.replay.step(line).ok()?;
         match line {
-            Line::Snapshot(data) => {
-                let snapshot = lakepress_core::Snapshot::new((**data).clone()).ok()?;
-                let nodes = snapshot.to_data().nodes.into_iter().flatten();
+            Line::Snapshot(_) => {
+                let nodes = self.scheduler().to_data().nodes.into_iter().flatten();
                 self.nodes = nodes.map(|node| (node.id, node.alive)).collect();
-                self.scheduler = Scheduler::restore(snapshot);
             }
-            Line::Event(event) => {
-                self.scheduler.apply(event).ok()?;
-                match *event {
-                    Event::Node { node, alive } => self.nodes.insert(node, alive),
-                    Event::NodeDropped { node } => self.nodes.remove(&node),
-                    _ => None,
-                };
-            }
-            Line::Poll(recorded) => {
-                drop(self.scheduler.poll(recorded.now_ms));
-                return Some((**recorded).clone());
-            }
+            Line::Event(Event::Node { node, alive, .. }) => drop(self.nodes.insert(*node, *alive)),
+            Line::Event(Event::NodeDropped { node }) => drop(self.nodes.remove(node)),
+            Line::Poll(recorded) => return Some((**recorded).clone()),
             _ => {}
         }
         None
-    }
-}
-
-impl Recording {
-    fn note_poll(&mut self, clock_ms: u64) {
-        let at_ms = match self.cycles.last() {
-            None => 0,
-            Some(last) if last.clock_ms == clock_ms => return,
-            Some(last) => {
-                let gap_ms = clock_ms.saturating_sub(last.clock_ms).clamp(1, u32::MAX.into());
-                last.at_ms + gap_ms
-            }
-        };
-        self.cycles.push(Cycle { first_line: self.lines.len(), at_ms, clock_ms });
-    }
-
-    fn note_trouble(&mut self, message: String, breaks_law: bool) {
-        let at_ms = self.cycles.last().map_or(0, |cycle| cycle.at_ms);
-        self.troubles.push(Trouble { at_ms, message, breaks_law });
     }
 }

@@ -1,25 +1,19 @@
 //! One scheduler's life, simulated or recorded, standing just before a cycle.
 
-use crate::recording::{Playback, Trouble};
-use crate::{Result, words};
-use lakepress_core::{
-    Decisions, FinishedJob, PartitionId, Reason, Scheduler, SettingsData, Slots, Snapshot,
-};
+use crate::jobs::{JobLog, JobRecord};
+use crate::recording::{Playback, Problem};
+use crate::{Result, message};
+use lakepress_core::{Decisions, NodeId, PartitionId, Scheduler, Slots, Snapshot, TxnId};
 use lakepress_simulator::{Assumptions, Intervention, Simulation};
-use std::collections::VecDeque;
-
-/// Of each outcome, so that successes do not push failures out.
-const RECORDS_KEPT: usize = 100;
 
 #[derive(Clone)]
 pub struct Run {
     pub source: Source,
     /// After the last cycle.
     pub slots: Slots,
-    succeeded: VecDeque<FinishedJob>,
-    failed: VecDeque<FinishedJob>,
+    jobs: JobLog,
     /// What ended a simulation early.
-    broken: Option<Trouble>,
+    broken: Option<Problem>,
 }
 
 #[derive(Clone)]
@@ -38,32 +32,28 @@ impl Run {
     }
 
     fn new(source: Source) -> Self {
-        let (succeeded, failed) = Default::default();
-        Self { source, slots: Slots::default(), succeeded, failed, broken: None }
+        let jobs = JobLog::new(source.scheduler(), source.clock_ms());
+        Self { source, slots: Slots::default(), jobs, broken: None }
     }
 
-    /// A copy under other settings. A recording's future is fixed, so its fork is simulated.
-    pub fn fork(&self, changes: &SettingsData) -> Result<Self> {
-        let mut fork = match self.source {
-            Source::Simulated { .. } => self.clone(),
-            Source::Recorded(_) => {
-                let mut assumed = Assumptions::default();
-                assumed.duration_s = (self.end_ms() - self.now_ms()) as f64 / 1_000.0;
-                let simulation = Simulation::from_snapshot(&self.snapshot(), &assumed);
-                Self::simulated(simulation.map_err(words)?, self.now_ms())
-            }
-        };
-        fork.intervene(&Intervention::Configure(changes.clone()))?;
-        Ok(fork)
+    /// A copy that can be changed. A recording's future is fixed, so its fork is simulated, with
+    /// loads at the rates that the rest of the recording shows.
+    pub fn fork(&self) -> Result<Self> {
+        let Source::Recorded(playback) = &self.source else { return Ok(self.clone()) };
+        let mut assumed = Assumptions::default();
+        assumed.duration_s = (self.end_ms() - self.now_ms()) as f64 / 1_000.0;
+        assumed.partition_load_intervals_s = playback.load_intervals_s();
+        let simulation = Simulation::from_snapshot(&self.snapshot(), &assumed).map_err(message)?;
+        Ok(Self { jobs: self.jobs.clone(), ..Self::simulated(simulation, self.now_ms()) })
     }
 
     pub fn intervene(&mut self, intervention: &Intervention) -> Result<()> {
-        match &mut self.source {
-            Source::Simulated { simulation, .. } => {
-                simulation.intervene(intervention).map_err(words)
-            }
-            Source::Recorded(_) => Err("a recording cannot be changed: fork it first".into()),
-        }
+        let Source::Simulated { simulation, .. } = &mut self.source else {
+            return Err("a recording cannot be changed: fork it first".into());
+        };
+        simulation.intervene(intervention).map_err(message)?;
+        self.jobs.update(simulation.scheduler(), &[], simulation.clock_ms());
+        Ok(())
     }
 
     /// Runs the next cycle, and gives the decisions of its polls.
@@ -72,17 +62,12 @@ impl Run {
         let polls = match &mut self.source {
             Source::Recorded(playback) => playback.step(),
             Source::Simulated { simulation, .. } => simulation.step().unwrap_or_else(|broken| {
-                self.broken = Some(Trouble { at_ms, message: words(broken), breaks_law: true });
+                self.broken = Some(Problem { at_ms, message: message(broken), breaks_law: true });
                 Vec::new()
             }),
         };
         self.slots = polls.last().map_or(self.slots, |last| last.slots);
-        for record in polls.iter().flat_map(|poll| &poll.finished) {
-            let went_well = record.reason == Reason::SUCCEEDED;
-            let records = if went_well { &mut self.succeeded } else { &mut self.failed };
-            records.push_front(record.clone());
-            records.truncate(RECORDS_KEPT);
-        }
+        self.jobs.update(self.source.scheduler(), &polls, self.source.clock_ms());
         polls
     }
 
@@ -94,21 +79,23 @@ impl Run {
     }
 
     pub fn scheduler(&self) -> &Scheduler {
-        match &self.source {
-            Source::Simulated { simulation, .. } => simulation.scheduler(),
-            Source::Recorded(playback) => playback.scheduler(),
-        }
+        self.source.scheduler()
     }
 
     pub fn name(&self, partition: PartitionId) -> String {
-        let name = self.scheduler().name(partition);
-        name.map_or_else(|| format!("partition {partition}"), String::from)
+        partition_name(self.scheduler(), partition)
+    }
+
+    /// Each partition's highest tablet score as the scheduler knows it, in order of id.
+    pub fn highest_scores(&self) -> impl Iterator<Item = (PartitionId, f64)> {
+        self.scheduler().scores().map(|(id, scores)| (id, scores.map_or(0.0, |scores| scores.max)))
     }
 
     pub fn snapshot(&self) -> Snapshot {
         self.scheduler().snapshot().at(self.clock_ms())
     }
 
+    /// The time since the run's start.
     pub fn now_ms(&self) -> u64 {
         match &self.source {
             Source::Simulated { simulation, began_ms } => began_ms + simulation.now_ms(),
@@ -116,11 +103,9 @@ impl Run {
         }
     }
 
+    /// The same moment on the scheduler's clock.
     pub fn clock_ms(&self) -> u64 {
-        match &self.source {
-            Source::Simulated { simulation, .. } => simulation.clock_ms(),
-            Source::Recorded(playback) => playback.clock_ms(),
-        }
+        self.source.clock_ms()
     }
 
     pub fn end_ms(&self) -> u64 {
@@ -134,16 +119,47 @@ impl Run {
         self.broken.is_some() || self.now_ms() >= self.end_ms()
     }
 
-    /// A recording knows all of its own; a simulation, only the one that it has met.
-    pub fn troubles(&self) -> &[Trouble] {
+    /// A recording knows all its problems. A simulation knows only the one that ended it.
+    pub fn problems(&self) -> &[Problem] {
         match &self.source {
             Source::Simulated { .. } => self.broken.as_slice(),
-            Source::Recorded(playback) => playback.troubles(),
+            Source::Recorded(playback) => playback.problems(),
         }
     }
 
-    /// The latest finished jobs.
-    pub fn records(&self) -> impl Iterator<Item = &FinishedJob> {
-        self.failed.iter().chain(&self.succeeded)
+    pub fn jobs(&self) -> impl Iterator<Item = JobRecord> {
+        self.jobs.records(self.scheduler())
     }
+
+    /// The oldest job for which a simulated node still has work.
+    pub fn oldest_task(&self, node: NodeId) -> Option<TxnId> {
+        let node = self.simulation()?.nodes().find(|it| it.id == node)?;
+        let has_work = |txn| node.running.iter().chain(&node.queued).any(|it| it.txn == txn);
+        let jobs = self.scheduler().jobs().filter_map(|job| Some((job.started_ms, job.txn?)));
+        jobs.filter(|(_, txn)| has_work(*txn)).min().map(|(_, txn)| txn)
+    }
+
+    pub fn job(&self, txn: TxnId) -> Option<JobRecord> {
+        self.jobs.find(self.scheduler(), txn)
+    }
+}
+
+impl Source {
+    fn scheduler(&self) -> &Scheduler {
+        match self {
+            Self::Simulated { simulation, .. } => simulation.scheduler(),
+            Self::Recorded(playback) => playback.scheduler(),
+        }
+    }
+
+    fn clock_ms(&self) -> u64 {
+        match self {
+            Self::Simulated { simulation, .. } => simulation.clock_ms(),
+            Self::Recorded(playback) => playback.clock_ms(),
+        }
+    }
+}
+
+pub fn partition_name(scheduler: &Scheduler, partition: PartitionId) -> String {
+    scheduler.name(partition).map_or_else(|| format!("partition {partition}"), String::from)
 }

@@ -24,15 +24,16 @@ struct Sample {
     limit: u64,
     /// Shared with the sample before, unless a partition came or went.
     ids: Rc<[PartitionId]>,
-    scores: Box<[u16]>,
+    scores: Box<[f32]>,
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Series {
     at_ms: Vec<u64>,
     highest: Vec<f32>,
     mean: Vec<f32>,
-    selected: Vec<Option<u16>>,
+    selected: Vec<Option<f32>>,
     threshold: Vec<f32>,
     slowdown: Vec<Option<f64>>,
     used: Vec<u64>,
@@ -78,7 +79,7 @@ impl Samples {
 
 impl Sample {
     fn of(run: &Run, before: Option<&Self>) -> Self {
-        let (mut ids, mut scores): (Vec<_>, Vec<_>) = highest_scores(run).unzip();
+        let (mut ids, mut scores): (Vec<_>, Vec<_>) = run.highest_scores().unzip();
         let highest = scores.iter().copied().fold(0.0, f64::max);
         let mean = scores.iter().sum::<f64>() / scores.len().max(1) as f64;
         if ids.len() > MAX_FOLLOWED {
@@ -94,12 +95,7 @@ impl Sample {
             used: run.slots.used,
             limit: run.slots.limit,
             ids: same_ids.unwrap_or_else(|| ids.into()),
-            scores: scores.into_iter().map(|score| score as u16).collect(),
+            scores: scores.into_iter().map(|score| score as f32).collect(),
         }
     }
-}
-
-/// Each partition's highest tablet score as the scheduler knows it, in order of id.
-pub fn highest_scores(run: &Run) -> impl Iterator<Item = (PartitionId, f64)> {
-    run.scheduler().scores().map(|(id, scores)| (id, scores.map_or(0.0, |scores| scores.max)))
 }

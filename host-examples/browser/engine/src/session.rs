@@ -1,27 +1,33 @@
-//! An open run, the user's commands, and the breakpoints.
+//! An open run, and the user's commands.
 
 use crate::Result;
+use crate::breakpoints::{Breakpoints, HighScores, Stop};
+use crate::input::Content;
 use crate::plan::{Act, Plan};
 use crate::run::Run;
-use crate::samples::highest_scores;
 use crate::timeline::Timeline;
-use lakepress_core::{Decisions, PartitionId};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use lakepress_core::NodeId;
+use lakepress_simulator::Intervention;
+use serde::Deserialize;
 
 /// Few enough that the worker can keep to a time limit between calls.
 const CYCLES_AT_ONCE: usize = 16;
+/// How far to look ahead for a task to fail.
+const TASK_WAIT_MS: u64 = 60_000;
 
 pub struct Session {
     pub timeline: Timeline,
-    pub stop: Option<Stop>,
+    stop: Option<Stop>,
     plan: Plan,
     goal: Option<Goal>,
     breakpoints: Breakpoints,
+    /// As of the last look while playing. A seek forgets them, since it passes over breakpoints.
+    high_scores: Option<HighScores>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Command {
     /// Goes forward to this time, unless a breakpoint comes first.
     Play(u64),
@@ -32,28 +38,17 @@ pub enum Command {
     NextDecision,
     Act {
         act: Act,
+        /// Default: both.
         side: Option<usize>,
     },
-    Undo(usize),
+    /// Fails the oldest task that a node has now. If it has none, this waits for its next one.
+    FailOldestTask {
+        node: NodeId,
+        side: usize,
+    },
+    /// Undoes the entry of the script that has this id, if it is still there.
+    Undo(u32),
     Breakpoints(Breakpoints),
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Breakpoints {
-    abort: bool,
-    start: Option<PartitionId>,
-    score_above: Option<f64>,
-    law: bool,
-}
-
-/// A breakpoint that was hit.
-#[derive(Serialize)]
-pub struct Stop {
-    pub at_ms: u64,
-    side: usize,
-    partition: Option<PartitionId>,
-    message: String,
 }
 
 #[derive(Clone, Copy)]
@@ -67,17 +62,28 @@ enum Goal {
 impl Session {
     pub fn new(mut plan: Plan, run: Run) -> Self {
         let timeline = Timeline::new(run, std::mem::take(&mut plan.script));
-        let goal = plan.at_ms.map(Goal::Reach);
-        Self { timeline, stop: None, plan, goal, breakpoints: Breakpoints::default() }
+        let (goal, breakpoints) = (plan.at_ms.map(Goal::Reach), Breakpoints::default());
+        Self { timeline, stop: None, plan, goal, breakpoints, high_scores: None }
     }
 
     pub fn plan(&self) -> Plan {
-        let (script, at_ms) = (self.timeline.script.clone(), Some(self.destination_ms()));
-        Plan { script, at_ms, ..self.plan.clone() }
+        let script = self.timeline.script.iter().map(|it| it.entry.clone()).collect();
+        Plan { script, at_ms: Some(self.destination_ms()), ..self.plan.clone() }
+    }
+
+    pub fn is_diagnosis(&self) -> bool {
+        self.plan.input.as_ref().is_some_and(|it| matches!(it.content, Content::Diagnosis(_)))
     }
 
     pub fn is_busy(&self) -> bool {
         self.goal.is_some()
+    }
+
+    /// The breakpoints that the run stands at.
+    pub fn stop(&self) -> Option<&Stop> {
+        self.stop
+            .as_ref()
+            .filter(|it| it.at_ms == self.timeline.now.now_ms() && !it.hits.is_empty())
     }
 
     pub fn command(&mut self, command: Command) -> Result<()> {
@@ -88,20 +94,30 @@ impl Session {
             Command::Seek(time_ms) => self.seek(time_ms),
             Command::Step => self.seek(now_ms + 1),
             Command::StepBack => self.seek(self.timeline.now.previous_ms.unwrap_or(0)),
-            Command::NextDecision => self.goal = Some(Goal::Decision(now_ms)),
-            Command::Act { act, side } => self.timeline.add(act, side)?,
-            Command::Undo(index) => {
-                self.timeline.remove(index)?;
-                self.seek(now_ms);
+            Command::NextDecision => {
+                (self.goal, self.high_scores) = (Some(Goal::Decision(now_ms)), None);
             }
-            Command::Breakpoints(breakpoints) => self.breakpoints = breakpoints,
+            Command::Act { act, side } => self.act(act, side)?,
+            Command::FailOldestTask { node, side } => self.fail_oldest_task(node, side)?,
+            Command::Undo(id) => {
+                if self.timeline.remove(id) {
+                    self.seek(now_ms);
+                }
+            }
+            Command::Breakpoints(breakpoints) => {
+                if breakpoints.score_above != self.breakpoints.score_above {
+                    self.high_scores = None;
+                    self.stop.iter_mut().for_each(Stop::forget_scores);
+                }
+                self.breakpoints = breakpoints;
+                self.recheck_stop();
+            }
         }
         Ok(())
     }
 
     /// Gives whether there is more to do.
     pub fn work(&mut self) -> bool {
-        let mut above = matches!(self.goal, Some(Goal::Play(_))).then(|| self.above());
         for _ in 0..CYCLES_AT_ONCE {
             let at_ms = self.timeline.now.now_ms();
             match self.goal {
@@ -117,7 +133,7 @@ impl Session {
                         self.seek(at_ms);
                     }
                 }
-                Some(Goal::Play(_)) => self.play_cycle(above.get_or_insert_default()),
+                Some(Goal::Play(_)) => self.play_cycle(),
             }
         }
         self.is_busy()
@@ -134,58 +150,54 @@ impl Session {
 
     fn seek(&mut self, time_ms: u64) {
         self.timeline.approach(time_ms);
-        self.stop = None;
+        (self.stop, self.high_scores) = (None, None);
         self.goal = Some(Goal::Reach(time_ms));
     }
 
-    /// A breakpoint stops just before its cycle, so that the cycle can be laid open.
-    fn play_cycle(&mut self, above: &mut BTreeSet<(usize, PartitionId)>) {
-        let at_ms = self.timeline.now.now_ms();
-        let resumes = self.stop.take().is_some_and(|stop| stop.at_ms == at_ms);
-        let polls = self.timeline.step();
-        let mut sides = polls.iter().enumerate().filter(|_| !resumes);
-        let before = std::mem::replace(above, self.above());
-        let stop = sides.find_map(|(side, polls)| self.hit(at_ms, side, polls)).or_else(|| {
-            let &(side, partition) = above.difference(&before).next()?;
-            let (name, score) = (self.name(side, partition), self.breakpoints.score_above?);
-            let message = format!("The score of {name} has risen above {score}.");
-            let at_ms = self.timeline.now.now_ms();
-            Some(Stop { at_ms, side, partition: Some(partition), message })
-        });
-        if let Some(stop) = stop {
-            self.seek(stop.at_ms);
-            self.stop = Some(stop);
+    fn act(&mut self, act: Act, side: Option<usize>) -> Result<()> {
+        // The scores are noted first, so that one which this act raises stops the next play.
+        self.high_scores.get_or_insert_with(|| self.breakpoints.high_scores(&self.timeline.now));
+        self.timeline.add(act, side)?;
+        self.recheck_stop();
+        Ok(())
+    }
+
+    fn fail_oldest_task(&mut self, node: NodeId, side: usize) -> Result<()> {
+        let from_ms = self.timeline.now.now_ms();
+        while !self.timeline.now.is_over() && self.timeline.now.now_ms() < from_ms + TASK_WAIT_MS {
+            if let Some(txn) = self.timeline.now.side(side).oldest_task(node) {
+                return self.act(Act::Intervene(Intervention::FailTask { txn, node }), Some(side));
+            }
+            self.timeline.step();
+        }
+        self.timeline.go_to(from_ms);
+        Err(format!("node {node} has no task, and gets none within a minute"))
+    }
+
+    fn recheck_stop(&mut self) {
+        let now = &self.timeline.now;
+        if let Some(stop) = self.stop.as_mut().filter(|stop| stop.at_ms == now.now_ms()) {
+            self.breakpoints.recheck(stop, now);
         }
     }
 
-    fn hit(&self, at_ms: u64, side: usize, polls: &[Decisions]) -> Option<Stop> {
-        let (wanted, run) = (&self.breakpoints, self.timeline.now.side(side));
-        let stop = |partition, message| Stop { at_ms, side, partition, message };
-        let broken = run.troubles().iter().find(|it| it.breaks_law && it.at_ms == at_ms);
-        if let Some(trouble) = broken.filter(|_| wanted.law) {
-            return Some(stop(None, format!("In this cycle {}.", trouble.message)));
-        }
-        if let Some(abort) = polls.iter().flat_map(|it| &it.aborts).find(|_| wanted.abort) {
-            let name = self.name(side, abort.partition);
-            let message = format!("This cycle aborts the job of {name}: {}", abort.error);
-            return Some(stop(Some(abort.partition), message));
-        }
-        let mut starts = polls.iter().flat_map(|it| &it.starts);
-        let partition = starts.find(|start| Some(start.partition) == wanted.start)?.partition;
-        Some(stop(Some(partition), format!("This cycle starts {}.", self.name(side, partition))))
-    }
-
-    /// Each side's partitions whose score is above the breakpoint's.
-    fn above(&self) -> BTreeSet<(usize, PartitionId)> {
-        let Some(limit) = self.breakpoints.score_above else { return BTreeSet::new() };
-        let of_side = |(side, run)| {
-            let above = highest_scores(run).filter(move |(_, score)| *score > limit);
-            above.map(move |(partition, _)| (side, partition))
+    /// Runs a cycle, and goes back before it if it hits a breakpoint that has not been shown yet.
+    fn play_cycle(&mut self) {
+        let (now, at_ms) = (&self.timeline.now, self.timeline.now.now_ms());
+        let shown = self.stop.take().filter(|stop| stop.at_ms == at_ms).map(|stop| stop.hits);
+        let high = self.breakpoints.high_scores(now);
+        let mut hits = match &self.high_scores {
+            Some(before) => self.breakpoints.score_hits(now, before, &high),
+            None => Vec::new(),
         };
-        self.timeline.now.runs.iter().enumerate().flat_map(of_side).collect()
-    }
-
-    fn name(&self, side: usize, partition: PartitionId) -> String {
-        self.timeline.now.side(side).name(partition)
+        self.high_scores = Some(high);
+        let polls = self.timeline.step();
+        hits.extend(self.breakpoints.cycle_hits(at_ms, &polls, &self.timeline.now));
+        hits.retain(|hit| !shown.iter().flatten().any(|it| it == hit));
+        if !hits.is_empty() {
+            hits.extend(shown.into_iter().flatten());
+            self.seek(at_ms);
+            self.stop = Some(Stop { at_ms, hits });
+        }
     }
 }

@@ -1,102 +1,62 @@
 // A second run from this moment under another policy, and how the two compare.
-import { act, seek, undo } from "../control";
-import { Ask, highestOf, type SideProps } from "../parts";
-import type { Changes, Metrics } from "../protocol";
-import { page, panel } from "../state";
-import { bytes, changes, clock, number, SIDE_NAMES, span } from "../words";
+import type { Difference as DifferenceData } from "../../generated/protocol";
+import { fork, seek, showCycle, undo } from "../control";
+import { Ask, forkOf, Notice, type SideProps } from "../parts";
+import { clock, forkChange, SIDE_NAMES } from "../words";
+import { Figures, Verdict } from "./outcome";
 import { ChangeForm } from "./settings";
 
 const ACTIONS_SHOWN = 4;
 
-const COMPARED: [string, (metrics: Metrics) => string][] = [
-  ["Mean score", (it) => number(it.mean_score)],
-  ["p99 score", (it) => number(it.p99_score)],
-  ["Peak score", (it) => number(it.peak_score)],
-  ["Longest wait", (it) => span(it.longest_wait_seconds * 1_000)],
-  ["Rewritten", (it) => bytes(it.bytes_rewritten)],
-  ["Wasted", (it) => bytes(it.bytes_wasted)],
-  ["Jobs failed", (it) => number(it.jobs_failed)],
-];
-
-export function fork(changed: Changes): void {
-  act({ fork: changed });
-  panel.value = "fork";
-  if (page.value === "diagnosis") page.value = "cluster";
-}
-
 export function Fork(props: SideProps) {
   const { frame, about } = props;
-  const place = frame.script.findIndex(({ act }) => "fork" in act);
-  const made = frame.script[place];
-  if (!made || !("fork" in made.act)) {
+  const made = forkOf(frame);
+  if (!made) {
     return (
       <>
         <p class="quiet">
           {about.kind === "trace"
-            ? "A fork of a recording is simulated from this moment, with no further loads."
+            ? "A fork of a recording is simulated from this moment, with loads at the rates that the recording shows."
             : "Copy the cluster at this moment and change its policy. Both meet the same loads and faults, side by side."}
         </p>
         <ChangeForm
           {...props}
           first="preset"
           verb={`Fork at ${clock(frame.now_ms)}`}
-          onChange={fork}
+          onChange={(changes) => fork({ fork: changes })}
         />
       </>
     );
   }
+  const outcome = frame.outcome?.span_ms ? frame.outcome : null;
   return (
     <>
       <p>
-        Forked at {clock(made.at_ms, true)} with <code>{changes(made.act.fork)}</code>
+        Forked at {clock(made.at_ms, true)} with <code>{forkChange(made.act)}</code>
       </p>
-      <Difference {...props} />
-      {frame.sides[0].metrics && (
-        <table>
-          <caption>The runs so far</caption>
-          <thead>
-            <tr>
-              <td />
-              {SIDE_NAMES.map((name) => (
-                <th key={name}>{name}</th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            <tr>
-              <th scope="row">Highest score now</th>
-              {frame.sides.map((side, index) => (
-                <td key={index}>{number(highestOf(side))}</td>
-              ))}
-            </tr>
-            {COMPARED.map(([name, words]) => (
-              <tr key={name}>
-                <th scope="row">{name}</th>
-                {frame.sides.map(({ metrics }, side) => (
-                  <td key={side}>{metrics && words(metrics)}</td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
+      {made.refusal && <Notice bad>The fork did not begin: {made.refusal}.</Notice>}
+      {frame.now_ms < made.at_ms && (
+        <Notice action={["Go there", () => seek(made.at_ms)]}>The fork has not begun yet.</Notice>
       )}
-      <button type="button" onClick={() => undo(place)}>
+      {outcome && <Verdict {...props} outcome={outcome} />}
+      {frame.difference ? (
+        <Difference {...frame.difference} />
+      ) : (
+        <p class="difference">No difference yet.{!frame.over && " Press play."}</p>
+      )}
+      <button type="button" onClick={() => undo(made.id)}>
         Close the fork
       </button>
+      {outcome && <Figures {...props} outcome={outcome} />}
     </>
   );
 }
 
-function Difference({ frame: { difference } }: SideProps) {
-  if (!difference) return <p class="difference">No difference yet. Press play.</p>;
-  const layOpen = () => {
-    seek(difference.at_ms);
-    page.value = "cycle";
-  };
+function Difference({ at_ms, only }: DifferenceData) {
   return (
     <div class="difference">
-      <h2>◆ First difference at {clock(difference.at_ms, true)}</h2>
-      {difference.only.map(
+      <h2>◆ First difference at {clock(at_ms, true)}</h2>
+      {only.map(
         (actions, side) =>
           actions.length > 0 && (
             <p key={side}>
@@ -104,7 +64,7 @@ function Difference({ frame: { difference } }: SideProps) {
               {actions.slice(0, ACTIONS_SHOWN).map(({ verb, partition, name }, place) => (
                 <span key={place}>
                   {place > 0 && ","} {verb !== actions[place - 1]?.verb && `${verb} `}
-                  <Ask about={{ partition }} side={side}>
+                  <Ask about={{ partition }} side={side} atMs={at_ms}>
                     {name}
                   </Ask>
                 </span>
@@ -113,8 +73,8 @@ function Difference({ frame: { difference } }: SideProps) {
             </p>
           ),
       )}
-      <button type="button" onClick={layOpen}>
-        Lay that cycle open
+      <button type="button" onClick={() => showCycle(at_ms)}>
+        Show that cycle
       </button>
     </div>
   );

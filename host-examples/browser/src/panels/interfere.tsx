@@ -1,21 +1,22 @@
 // Doing things to the run, and undoing them.
 import { Undo2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { act, seek, undo } from "../control";
-import { Form, type SideProps } from "../parts";
-import type { FaultKind, Id } from "../protocol";
+import { act, failOldestTask, seek, undo } from "../control";
+import { forkOf, Form, Notice, type SideProps } from "../parts";
+import type { FaultKind, NodeId } from "../../generated/protocol";
 import { startAgain } from "../sources";
-import { clock, entry, SIDE_NAMES } from "../words";
+import { playing } from "../state";
+import { action, clock, SIDE_NAMES } from "../words";
 import { ChangeForm } from "./settings";
 
 const SLOWER_BY = 10;
 const RESTART_S = 10;
 
-function strike(fault: FaultKind, for_s?: number): void {
+function strike(fault: FaultKind, for_s: number | null = null): void {
   act({ intervene: { fault: { fault, for_s } } });
 }
 
-export function NodeButtons({ node: id }: { node: Id }) {
+export function NodeButtons({ node: id }: { node: NodeId }) {
   const node = Number(id);
   return (
     <div class="buttons">
@@ -36,8 +37,8 @@ export function Interfere(props: SideProps) {
   const { side, index, about, frame } = props;
   const [chosen, choose] = useState("");
   const lane = side.nodes.find(({ id }) => String(id) === chosen) ?? side.nodes[0];
-  const task = lane?.tasks[0];
-  const only = frame.sides.length > 1 ? index : undefined;
+  const hasTask = lane?.tasks.some(({ progress }) => progress !== "done");
+  const forkMs = forkOf(frame)?.at_ms ?? 0;
   if (!side.metrics) {
     return (
       <p class="quiet">A recording cannot be changed. Fork it, and interfere with the fork.</p>
@@ -45,7 +46,16 @@ export function Interfere(props: SideProps) {
   }
   return (
     <>
-      <Script {...props} />
+      {frame.now_ms < forkMs ? (
+        <Notice action={["Go there", () => seek(forkMs)]}>
+          The fork begins at {clock(forkMs)}, so what you do now changes both sides.
+        </Notice>
+      ) : (
+        <p class="quiet">
+          What you do happens now, and can be undone below.
+          {frame.sides.length > 1 && " A setting or a failed task changes only the chosen side."}
+        </p>
+      )}
       {lane && (
         <div class="group">
           <h2>Nodes</h2>
@@ -65,10 +75,8 @@ export function Interfere(props: SideProps) {
           </div>
           <button
             type="button"
-            disabled={!task}
-            onClick={() =>
-              task && act({ intervene: { fail_task: { txn: task.txn, node: lane.id } } }, only)
-            }
+            disabled={!hasTask && !playing.value}
+            onClick={() => failOldestTask(lane.id, index)}
           >
             Fail its oldest task
           </button>
@@ -82,6 +90,7 @@ export function Interfere(props: SideProps) {
             kind: "load_burst",
             group: field("group") || null,
             segments: Number(field("loads")),
+            probability: 1,
           })
         }
       >
@@ -121,8 +130,9 @@ export function Interfere(props: SideProps) {
         {...props}
         first="setting"
         verb="Apply"
-        onChange={(configure) => act({ intervene: { configure } }, only)}
+        onChange={(configure) => act({ intervene: { configure } }, index)}
       />
+      <Script {...props} />
       {about.kind === "scenario" && (
         <Form
           titled
@@ -151,28 +161,34 @@ export function Interfere(props: SideProps) {
 }
 
 function Script({ frame: { script, sides } }: SideProps) {
-  if (!script.length) return <p class="quiet">What you do happens now, and can be undone.</p>;
+  if (!script.length) return null;
   return (
-    <ul class="rows script" aria-label="What you did">
-      {script.map((it, place) => (
-        <li key={place}>
-          <button type="button" class="link" onClick={() => seek(it.at_ms)}>
-            {clock(it.at_ms)}
-          </button>
-          <span>
-            {entry(it)}
-            {it.side !== undefined && sides.length > 1 && ` (${SIDE_NAMES[it.side]})`}
-          </span>
-          <button
-            type="button"
-            class="icon"
-            aria-label={`Undo: ${entry(it)}`}
-            onClick={() => undo(place)}
-          >
-            <Undo2 />
-          </button>
-        </li>
-      ))}
-    </ul>
+    <div class="group">
+      <h2>What you did</h2>
+      <ul class="rows script" aria-label="What you did">
+        {script.map((it) => (
+          <li key={it.id}>
+            <button type="button" class="link" onClick={() => seek(it.at_ms)}>
+              {clock(it.at_ms)}
+            </button>
+            <span>
+              {action(it.act)}
+              {sides.length > 1 &&
+                "intervene" in it.act &&
+                ` (${SIDE_NAMES[it.side ?? -1] ?? "both sides"})`}
+              {it.refusal && <span class="quiet">. No effect: {it.refusal}.</span>}
+            </span>
+            <button
+              type="button"
+              class="icon"
+              aria-label={`Undo: ${action(it.act)}`}
+              onClick={() => undo(it.id)}
+            >
+              <Undo2 />
+            </button>
+          </li>
+        ))}
+      </ul>
+    </div>
   );
 }

@@ -3,25 +3,25 @@ import { useState } from "preact/hooks";
 import { afterwards } from "../control";
 import { call } from "../engine";
 import { Choices, Form, type SideProps } from "../parts";
-import type { Changes } from "../protocol";
+import type { Settings } from "../../generated/protocol";
 
 const EXAMPLE = 'ADMIN SET FRONTEND CONFIG ("lake_compaction_max_tasks" = "32");';
 
 type Way = "preset" | "setting" | "sql";
 
 export function ChangeForm(
-  props: SideProps & { first: Way; verb: string; onChange: (changes: Changes) => void },
+  props: SideProps & { first: Way; verb: string; onChange: (changes: Settings) => void },
 ) {
   const { about, frame, side, verb, onChange } = props;
   const [way, setWay] = useState(props.first);
   const [key, setKey] = useState(frame.settings[0]?.key);
   const setting = frame.settings.find((it) => it.key === key);
   const submit = (field: (name: string) => string) => {
-    if (way === "preset") return onChange({ preset: field("preset") });
+    if (way === "preset") return onChange({ preset: field("preset") as Settings["preset"] });
     if (way === "setting") return onChange({ [field("key")]: field("value") });
-    afterwards(async () => onChange(JSON.parse(await call("readSql", field("sql"))) as Changes));
+    afterwards(async () => onChange(JSON.parse(await call("readSql", field("sql"))) as Settings));
   };
-  const others = about.presets.filter((preset) => preset !== side.preset);
+  const others = about.presets.filter((preset) => preset !== side.policy);
   return (
     <Form titled label="Change the policy" onSubmit={submit}>
       <Choices<Way>
@@ -37,7 +37,7 @@ export function ChangeForm(
       />
       {way === "preset" && (
         <label>
-          Instead of {side.preset}
+          Instead of {side.policy}
           <select name="preset">
             {others.toReversed().map((preset) => (
               <option key={preset}>{preset}</option>
@@ -57,7 +57,7 @@ export function ChangeForm(
           </label>
           <p class="quiet">{setting.meaning.replaceAll("`", "")}</p>
           <label key={key}>
-            New value (now {String(setting.value) || "empty"})
+            New value (now {setting.value || "empty"})
             {setting.choices.length ? (
               <select name="value">
                 {setting.choices.map((choice) => (

@@ -4,8 +4,9 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { afterwards, report } from "../control";
 import { call } from "../engine";
+import { chosen } from "../files";
 import { Form } from "../parts";
-import type { About } from "../protocol";
+import type { About } from "../../generated/protocol";
 import { link, openFiles, openStory, openText, save } from "../sources";
 import { dialog, error, side, type Dialog } from "../state";
 import { STORIES } from "../stories";
@@ -96,9 +97,9 @@ function Stories({ about }: { about: About }) {
   );
 }
 
-function Open() {
+function Open({ about }: { about: About }) {
   const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
-    openFiles([...(input.files ?? [])]);
+    if (input.files?.length) openFiles(chosen(input.files));
     input.value = "";
   };
   return (
@@ -107,9 +108,12 @@ function Open() {
         StarRocks' exports, a snapshot, a scenario, a trace from any host, a failing stress run or a
         saved run. <b>Nothing leaves this browser.</b>
       </p>
+      {about.kind === "exports" && (
+        <p>An fe.conf or a further result is added to the open exports.</p>
+      )}
       <label class="drop">
         <Upload />
-        Choose files, or drop them anywhere
+        Choose files, or drop files or a folder anywhere
         <input type="file" class="unseen" multiple onChange={choose} />
       </label>
       <Form label="Paste" onSubmit={(field) => openText(field("text"))}>
@@ -130,8 +134,9 @@ function Share({ about }: { about: About }) {
         <Link />
       ) : (
         <p>
-          Your own data is never put in a link. The file holds all that you opened, unchanged, with
-          your interventions and this moment.
+          Your own data is never put in a link. The file holds what was understood of it, with your
+          interventions and this moment: names, ids, scores, compaction settings and jobs' errors.
+          It holds no other text of your files, so no key or password of an fe.conf.
         </p>
       )}
       <button type="button" onClick={() => save("lakepress-run.json", call("plan"))}>

@@ -1,8 +1,9 @@
 // The bar at the top, with the search.
-import { BookOpen, FolderOpen, Keyboard, Moon, Search, Share2, Sun } from "lucide-preact";
-import { afterwards, pause, select } from "../control";
-import { dialog, error, query, shown, type Dialog } from "../state";
-import { dark } from "../theme";
+import { BookOpen, FolderOpen, Keyboard, Moon, Share2, Sun } from "lucide-preact";
+import { pause } from "../control";
+import { dialog, error, type Dialog } from "../state";
+import { dark, toggleTheme } from "../theme";
+import { Search } from "./search";
 
 const DIALOGS = [
   ["stories", "Stories", BookOpen],
@@ -23,7 +24,7 @@ export function Header() {
         <img src="./icon.svg" alt="" />
         <b>lakepress</b> <span>debugger</span>
       </span>
-      <Finder />
+      <Search />
       <div class="buttons">
         {DIALOGS.map(([which, label, Icon]) => (
           <button type="button" class="ghost" key={which} onClick={() => show(which)}>
@@ -42,48 +43,11 @@ export function Header() {
           type="button"
           class="icon"
           aria-label={dark.value ? "Light theme" : "Dark theme"}
-          onClick={() => (dark.value = !dark.value)}
+          onClick={toggleTheme}
         >
           {dark.value ? <Sun /> : <Moon />}
         </button>
       </div>
     </header>
-  );
-}
-
-function Finder() {
-  const matches = shown.value?.frame.matches ?? [];
-  const takeFirst = (event: Event) => {
-    event.preventDefault();
-    afterwards(() => {
-      const first = shown.value?.frame.matches[0];
-      if (first) select(first.pick);
-    });
-  };
-  return (
-    <form class="finder" role="search" onSubmit={takeFirst}>
-      <Search />
-      <input
-        id="search"
-        type="search"
-        aria-label="Find a partition, job or node"
-        placeholder="Find a partition, job or node"
-        autocomplete="off"
-        value={query.value}
-        onInput={(event) => (query.value = event.currentTarget.value)}
-      />
-      {query.value.trim() && (
-        <ul aria-label="Matches">
-          {matches.map(({ pick, label }) => (
-            <li key={JSON.stringify(pick)}>
-              <button type="button" class="ghost" onClick={() => select(pick)}>
-                {label} {"partition" in pick && <span class="quiet">id {pick.partition}</span>}
-              </button>
-            </li>
-          ))}
-          {matches.length === 0 && <li class="quiet">Nothing has this name or id.</li>}
-        </ul>
-      )}
-    </form>
   );
 }

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { seek, SPEEDS, step, togglePlay } from "../control";
 import { percent } from "../parts";
 import { pending, playing, speed, type Shown } from "../state";
-import { clock, entry, fault } from "../words";
+import { action, clock, fault } from "../words";
 
 const MARKS_SHOWN = 100;
 
@@ -19,8 +19,8 @@ export function Transport({ about, frame }: Shown) {
   };
   const marks = [
     ...frame.sides[0].faults.map((it) => ({ ms: it.start_s * 1_000, sign: "▼", text: fault(it) })),
-    ...frame.script.map((it) => ({ ms: it.at_ms, sign: "▼", text: entry(it) })),
-    ...frame.troubles.map((it) => ({ ms: it.at_ms, sign: "✕", text: it.message })),
+    ...frame.script.map((it) => ({ ms: it.at_ms, sign: "▼", text: action(it.act) })),
+    ...frame.problems.map((it) => ({ ms: it.at_ms, sign: "✕", text: it.message })),
     ...(frame.difference
       ? [{ ms: frame.difference.at_ms, sign: "◆", text: "First difference" }]
       : []),

@@ -27,6 +27,7 @@ interface Props extends SideProps {
   lines: Line[];
   top: number;
   logarithmic?: boolean;
+  note?: string;
 }
 
 export function Chart(props: Props) {
@@ -96,7 +97,7 @@ export function Chart(props: Props) {
 
   const reading = (value?: number | null) => (value == null ? "–" : number(value));
   return (
-    <Card title={title} class={logarithmic ? "chart-card tall" : "chart-card"}>
+    <Card title={title} note={props.note} class={logarithmic ? "chart-card tall" : "chart-card"}>
       <ul class="legend">
         {lines.map(({ label, values, now, colour, width, dash }) => (
           <li key={label}>
@@ -115,7 +116,6 @@ export function Chart(props: Props) {
       <div
         ref={box}
         class="plot"
-
         role="img"
         aria-label={`${title}, as a chart`}
         data-hint={side.series.at_ms.length ? undefined : "Press play to draw it"}

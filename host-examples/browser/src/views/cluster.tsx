@@ -101,7 +101,15 @@ function Slots(props: SideProps) {
     slots.limit,
     ...props.frame.sides.flatMap(({ series }) => [...series.used, ...series.limit]),
   );
-  return <Chart {...props} title="Slots" lines={lines} top={most * 1.1} />;
+  return (
+    <Chart
+      {...props}
+      title="Slots"
+      note="The last job to start may pass the limit"
+      lines={lines}
+      top={most * 1.1}
+    />
+  );
 }
 
 function Totals({ side: { metrics } }: SideProps) {

@@ -1,5 +1,6 @@
 // The next cycle, laid open: what goes in, how it is narrowed down, and what comes out.
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { pause, step } from "../control";
 import {
   Ask,
@@ -12,9 +13,9 @@ import {
   STATUSES,
   type SideProps,
 } from "../parts";
-import type { Id, Status, Task } from "../protocol";
+import type { PartitionId, Status, Task } from "../../generated/protocol";
 import * as state from "../state";
-import { capitalised, clock, count, number, span } from "../words";
+import { capitalised, clock, count, number, overshoot, span } from "../words";
 
 const DECISIONS_SHOWN = 60;
 const TABLETS_SHOWN = 12;
@@ -44,20 +45,20 @@ function Input({ side, index, catalog, frame }: SideProps) {
     state.dialog.value = "snapshot";
   };
   const alive = side.nodes.filter(({ dead }) => !dead).length;
-  const held = side.nodes.reduce((sum, { slots }) => sum + slots, 0);
   return (
     <Card title="What goes in">
       <Facts
         facts={[
           ["Time", clock(frame.now_ms, true)],
-          ["Policy", side.preset],
+          ["Policy", side.policy],
           ["Partitions", number(catalog.length)],
           ["Due from score", number(side.threshold)],
           ["Nodes alive", `${alive} of ${side.nodes.length}`],
-          ["Slots held", `${number(held)} of ${number(side.slots.limit)}`],
-          ["Gate", side.gate ? "Closed" : "Open"],
+          ["Slots after it", `${number(side.slots.used)} of ${number(side.slots.limit)}`],
+          ["Jobs can start", side.standstill ? "No" : "Yes"],
         ]}
       />
+      {overshoot(side.slots) && <p class="note">{overshoot(side.slots)}</p>}
       <button type="button" onClick={showSnapshot}>
         Show the snapshot
       </button>
@@ -123,7 +124,8 @@ function Funnel({ side, index, catalog }: SideProps) {
 
 function Output({ side, index, catalog }: SideProps) {
   const { polls = [], meanings = {} } = side.cycle ?? {};
-  const rows: [verb: string, partition: Id, detail: ComponentChildren][] = [];
+  const [showsAll, setShowsAll] = useState(false);
+  const rows: [verb: string, partition: PartitionId, detail: ComponentChildren][] = [];
   const why = (reason: string) => meanings[reason] ?? reason;
   for (const poll of polls) {
     for (const it of poll.aborts) rows.push(["abort", it.partition, `Job ${it.txn}: ${it.error}`]);
@@ -152,7 +154,9 @@ function Output({ side, index, catalog }: SideProps) {
       {rows.length === 0 && (
         <>
           <p class="quiet">
-            {side.gate ? `The gate is closed: ${side.gate}.` : "This cycle decides nothing."}
+            {side.standstill
+              ? `Nothing can start: ${side.standstill}.`
+              : "This cycle decides nothing."}
           </p>
           <button type="button" onClick={() => step("next_decision")}>
             Find a cycle that decides something
@@ -160,18 +164,24 @@ function Output({ side, index, catalog }: SideProps) {
         </>
       )}
       <ul class="decisions">
-        {rows.slice(0, DECISIONS_SHOWN).map(([verb, partition, detail], place) => (
-          <li key={place}>
-            <span class={`badge ${verb}`}>{verb}</span>
-            <Ask about={{ partition }} side={index}>
-              {nameOf(catalog, partition)}
-            </Ask>
-            <div class="detail">{detail}</div>
-          </li>
-        ))}
+        {(showsAll ? rows : rows.slice(0, DECISIONS_SHOWN)).map(
+          ([verb, partition, detail], place) => (
+            <li key={place}>
+              <span class={`badge ${verb}`}>{verb}</span>
+              <Ask about={{ partition }} side={index}>
+                {nameOf(catalog, partition)}
+              </Ask>
+              <div class="detail">{detail}</div>
+            </li>
+          ),
+        )}
       </ul>
       {rows.length > DECISIONS_SHOWN && (
-        <p class="quiet">And {rows.length - DECISIONS_SHOWN} more.</p>
+        <button type="button" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll
+            ? `Show only the first ${DECISIONS_SHOWN}`
+            : `Show the other ${number(rows.length - DECISIONS_SHOWN)}`}
+        </button>
       )}
     </Card>
   );

@@ -1,39 +1,60 @@
 // What StarRocks' exports show to be wrong.
-import { Ask, Card, Facts, nameOf, type SideProps } from "../parts";
-import type { Finding, Report } from "../protocol";
+import { FilePlus } from "lucide-preact";
+import type { Finding, Report } from "../../generated/protocol";
+import { Ask, Card, Facts, nameOf, Notice, type SideProps } from "../parts";
+import { openAdditionAlone } from "../sources";
+import { count, overshoot } from "../words";
 
 const PARTITIONS_SHOWN = 6;
 
 export function Diagnosis(props: SideProps & { report: Report }) {
   const { cluster, findings, warnings, missing, assumptions } = props.report;
-  const lists: [string, string[]][] = [
-    ["Warnings", warnings],
-    ["Not given", missing.map(({ sql, effect }) => `${sql} ${effect}`)],
-    ["Assumed", assumptions],
-  ];
+  const { added, description } = props.about;
+  const slots = { used: cluster.slots_used, limit: cluster.slots_limit };
   return (
     <div class="diagnosis">
+      {warnings.length > 0 && (
+        <Notice bad>
+          <b>The input has gaps, so a finding may be missing.</b>
+          <Points lines={warnings} />
+        </Notice>
+      )}
+      {missing.length > 0 && (
+        <Notice>
+          <details open={findings.length === 0}>
+            <summary>
+              <b>Not given: {count(missing.length, "result")}.</b> Drop or paste one to add it.
+            </summary>
+            <Points lines={missing.map(({ sql, effect }) => `${sql} ${effect}`)} />
+          </details>
+        </Notice>
+      )}
+      {added.length > 0 && (
+        <Notice icon={<FilePlus />} action={["Open alone", openAdditionAlone]}>
+          Added to the open exports: {added.join(", ")}.
+        </Notice>
+      )}
       <Card title="As exported" class="totals">
         <Facts
           facts={[
             ["Version", cluster.version],
             ["Time", cluster.now],
-            ["Nodes alive", `${cluster.nodes_alive} of ${cluster.nodes}`],
-            ["Slots used", `${cluster.slots_used} of ${cluster.slots_limit}`],
+            [
+              "Nodes alive",
+              cluster.nodes ? `${cluster.nodes_alive} of ${cluster.nodes}` : "Not given",
+            ],
+            ["Slots used", `${slots.used} of ${slots.limit}`],
             ["Findings", findings.length || "None"],
           ]}
         />
+        {overshoot(slots) && <p class="note">{overshoot(slots)}</p>}
       </Card>
       {findings.map((finding) => (
         <FindingCard {...props} key={finding.title} finding={finding} />
       ))}
-      {lists
-        .filter(([, lines]) => lines.length)
-        .map(([title, lines]) => (
-          <Card key={title} title={title}>
-            <Points lines={lines} />
-          </Card>
-        ))}
+      <Card title="Assumed">
+        <Points lines={[...assumptions, `After 0:00: ${description}`]} />
+      </Card>
     </div>
   );
 }
@@ -50,7 +71,7 @@ function FindingCard({ finding, catalog }: SideProps & { finding: Finding }) {
         <p class="worst">
           <span>Ask why</span>
           {partitions.slice(0, PARTITIONS_SHOWN).map((partition) => (
-            <Ask key={partition} about={{ partition }} side={0}>
+            <Ask key={partition} about={{ partition }} side={0} atMs={0}>
               {nameOf(catalog, partition)}
             </Ask>
           ))}

@@ -1,6 +1,7 @@
 // Where each partition lies on the map, and how its cell is painted.
 import { STATUSES } from "../parts";
-import type { Catalog, Side, Status } from "../protocol";
+import type { Side, Status } from "../../generated/protocol";
+import type { Catalog } from "../state";
 import { SCORE_STEPS, type Palette } from "../theme";
 
 const LABEL_HEIGHT = 24;

@@ -2,7 +2,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { select } from "../control";
 import { Ask, Card, countOf, Mark, STATUSES, useSize, type SideProps } from "../parts";
-import type { Status } from "../protocol";
+import type { Status } from "../../generated/protocol";
 import { palette, SCORE_STEPS } from "../theme";
 import { number } from "../words";
 import { gapOf, layOut, painter, statusAt, type Cell } from "./grid";

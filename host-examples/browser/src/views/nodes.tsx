@@ -1,7 +1,7 @@
 // A lane for each node, with the tasks that it has not answered.
 import { select } from "../control";
 import { Ask, Card, percent, type SideProps } from "../parts";
-import type { Lane } from "../protocol";
+import type { Lane } from "../../generated/protocol";
 import { count, number } from "../words";
 
 const LANES_SHOWN = 48;
@@ -9,10 +9,10 @@ const LANES_SHOWN = 48;
 const NAMED_FROM = 0.1;
 
 /** What is wrong with a node, if anything. */
-export function ailment({ dead, truth }: Lane): string | null {
-  if (dead || truth?.down) return dead ? "dead" : "down";
-  if (truth?.silent) return "silent";
-  return truth && truth.slowness > 1 ? `${number(truth.slowness)}× slower` : null;
+export function ailment({ dead, simulated }: Lane): string | null {
+  if (dead || simulated?.down) return dead ? "dead" : "down";
+  if (simulated?.silent) return "silent";
+  return simulated && simulated.slowness > 1 ? `${number(simulated.slowness)}× slower` : null;
 }
 
 /** The tasks that are too many to draw one by one. */
@@ -55,10 +55,10 @@ export function Nodes({ side, index, frame }: SideProps) {
             </Ask>
             {/* The keyboard reaches these jobs through their node. */}
             <div class="lane" aria-hidden="true">
-              {lane.tasks.map(({ txn, name, tablets, queued }, place) => (
+              {lane.tasks.map(({ txn, name, tablets, progress }, place) => (
                 <span
                   key={place}
-                  class={queued ? "task queued" : "task"}
+                  class={progress === "queued" ? "task queued" : "task"}
                   style={{ width: percent(tablets, room) }}
                   title={`Job ${txn}: ${count(tablets, "tablet")} of ${name}`}
                   onPointerDown={() => select({ job: txn }, index)}

@@ -1,4 +1,4 @@
-//! The next cycle, laid open.
+//! The queue and the decisions of the next cycle.
 
 use crate::run::Run;
 use lakepress_core::{Decisions, Explainer, Explanation, Status};
@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 const QUEUE_SHOWN: usize = 10;
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Cycle {
     /// The head of the queue, in order.
     queue: Vec<Explanation>,
@@ -25,7 +26,8 @@ pub fn cycle(run: &Run, explainer: &Explainer, playing: bool) -> Cycle {
     let mut queue: Vec<_> =
         queued.filter_map(|(id, _)| explainer.partition(id)).filter(near_head).collect();
     queue.sort_by_key(|it| it.queue.map(|place| place.position));
-    // Only running the cycle shows the polls after its first, and a copy is too dear while playing.
+    // Only running the cycle shows the polls after its first, which takes a copy of the run.
+    // That is too slow while playing.
     let polls = match (run.is_over(), playing) {
         (true, _) => Vec::new(),
         (false, true) => vec![explainer.decisions().clone()],

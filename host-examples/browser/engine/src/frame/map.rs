@@ -1,27 +1,27 @@
 //! Every partition's score and status.
 
 use crate::run::Run;
-use crate::samples::highest_scores;
 use lakepress_core::{Explainer, PartitionId, Status};
 use serde::Serialize;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Its lists are in order of partition id.
 #[derive(Serialize)]
-pub struct Map {
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ScoreMap {
     /// Changes when partitions come or go.
     key: u32,
     /// Left out if the page has it.
     catalog: Option<Vec<(PartitionId, String)>>,
     scores: Vec<u32>,
-    /// Places in `counts`.
+    /// For each partition, the index of its status in `counts`.
     statuses: Vec<u8>,
     counts: Vec<(Status, u32)>,
 }
 
-pub fn map(run: &Run, explainer: &Explainer, known_key: Option<u32>) -> Map {
+pub fn map(run: &Run, explainer: &Explainer, known_key: Option<u32>) -> ScoreMap {
     let (ids, scores): (Vec<_>, _) =
-        highest_scores(run).map(|(id, score)| (id, score as u32)).unzip();
+        run.highest_scores().map(|(id, score)| (id, score as u32)).unzip();
     let mut hasher = DefaultHasher::new();
     ids.hash(&mut hasher);
     let key = hasher.finish() as u32;
@@ -37,5 +37,5 @@ pub fn map(run: &Run, explainer: &Explainer, known_key: Option<u32>) -> Map {
     let statuses = explainer.statuses().map(count).collect();
     let catalog =
         (known_key != Some(key)).then(|| ids.iter().map(|id| (*id, run.name(*id))).collect());
-    Map { key, catalog, scores, statuses, counts }
+    ScoreMap { key, catalog, scores, statuses, counts }
 }

@@ -4,28 +4,33 @@ mod cycle;
 mod jobs;
 mod map;
 mod nodes;
+mod search;
 mod why;
 
-use crate::plan::Entry;
-use crate::recording::Trouble;
+use crate::breakpoints::Stop;
+use crate::comparison::Outcome;
+use crate::difference::Difference;
+use crate::recording::Problem;
 use crate::run::Run;
 use crate::samples::Series;
-use crate::session::{Session, Stop};
-use crate::timeline::Difference;
-use lakepress_core::settings::{Kind, Value};
-use lakepress_core::{Reason, Slots, slowdown};
+use crate::session::Session;
+use crate::timeline::ScriptEntry;
+use lakepress_core::settings::Kind;
+use lakepress_core::{Explainer, Reason, Slots, TxnId, slowdown};
 use lakepress_simulator::{Fault, Metrics};
 use serde::{Deserialize, Serialize};
-use why::Pick;
+use why::Selection;
 
 /// What the page shows, so that nothing else is worked out.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct View {
     page: Page,
+    panel: Panel,
     playing: bool,
     side: usize,
-    selected: Option<Pick>,
+    selected: Option<Selection>,
     query: String,
     /// The key of the catalog that the page has for each side.
     catalogs: Vec<u32>,
@@ -33,6 +38,7 @@ pub struct View {
 
 #[derive(PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 enum Page {
     Cluster,
     Jobs,
@@ -40,87 +46,127 @@ enum Page {
     Diagnosis,
 }
 
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+enum Panel {
+    Why,
+    Interfere,
+    Fork,
+    Breakpoints,
+}
+
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Frame<'a> {
     now_ms: u64,
     over: bool,
+    /// The worker has not yet reached the moment that was asked for.
     busy: bool,
     stop: Option<&'a Stop>,
-    script: &'a [Entry],
+    script: &'a [ScriptEntry],
     difference: Option<&'a Difference>,
-    troubles: Vec<&'a Trouble>,
-    matches: Vec<why::Match>,
+    /// What the fork's change has done so far, while the Fork panel is open.
+    outcome: Option<Outcome>,
+    problems: Vec<&'a Problem>,
+    matches: Vec<search::Match>,
     settings: Vec<Setting>,
+    /// The original, then the fork if there is one.
+    #[cfg_attr(feature = "schema", schemars(length(min = 1)))]
     sides: Vec<Side<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Side<'a> {
-    preset: &'static str,
+    /// The preset, or the name of a user's own policy.
+    policy: String,
     /// Added to a time on the scheduler's clock, this gives the time in the run.
     clock_offset_ms: i64,
     threshold: f64,
     slowdown: Option<f64>,
-    /// Why the gate is closed.
-    gate: Option<String>,
+    /// Why no job at all can start in the next cycle.
+    standstill: Option<String>,
+    /// After the next cycle, as everywhere on the page.
     slots: Slots,
     metrics: Option<Metrics>,
     faults: &'a [Fault],
-    map: map::Map,
+    map: map::ScoreMap,
     series: Series,
     nodes: Vec<nodes::Lane>,
-    jobs: Option<jobs::Jobs<'a>>,
+    jobs: Option<jobs::Jobs>,
     cycle: Option<cycle::Cycle>,
-    why: Option<why::Why<'a>>,
+    why: Option<why::Why>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Setting {
     key: &'static str,
-    value: Value,
+    value: String,
     meaning: &'static str,
     choices: &'static [&'static str],
 }
 
+impl View {
+    pub fn selected_job(&self) -> Option<TxnId> {
+        match self.selected? {
+            Selection::Job(txn) => Some(txn),
+            Selection::Partition(_) | Selection::Node(_) => None,
+        }
+    }
+}
+
 pub fn frame<'a>(session: &'a Session, view: &View) -> Frame<'a> {
     let (timeline, now) = (&session.timeline, &session.timeline.now);
-    let sides = 0..if timeline.is_forked() { 2 } else { 1 };
+    let count = if timeline.is_forked() { 2 } else { 1 };
+    let sides: Vec<_> = (0..count).map(|index| side(session, index, view)).collect();
+    let comparison = now.comparison.as_ref().filter(|_| view.panel == Panel::Fork);
     Frame {
         now_ms: now.now_ms(),
         over: now.is_over(),
         busy: session.is_busy(),
-        stop: session.stop.as_ref().filter(|stop| stop.at_ms == now.now_ms()),
+        stop: session.stop(),
         script: &timeline.script,
         difference: timeline.difference.as_ref(),
-        troubles: now.runs.iter().flat_map(Run::troubles).collect(),
-        matches: why::search(now.side(view.side), &view.query),
+        outcome: comparison.map(|it| it.outcome(now.compared())),
+        problems: now.runs.iter().flat_map(Run::problems).collect(),
+        matches: search::search(now, &sides, view.side.min(count - 1), &view.query),
         settings: settings(now.side(view.side)),
-        sides: sides.map(|index| side(session, index, view)).collect(),
+        sides,
     }
 }
 
 fn side<'a>(session: &'a Session, index: usize, view: &View) -> Side<'a> {
-    let run = session.timeline.now.side(index);
+    let (timeline, run) = (&session.timeline, session.timeline.now.side(index));
     let (settings, explainer) =
         (run.scheduler().settings(), run.scheduler().explain(run.clock_ms()));
-    let why = view.selected.map(|pick| why::why(run, &explainer, pick));
-    let followed = why.as_ref().and_then(why::Why::partition);
+    let nodes = nodes::lanes(run, explainer.decisions());
+    let why = view.selected.map(|it| why::why(&explainer, &nodes, it, timeline.job(index)));
+    let followed = why.as_ref().and_then(|why| why.partition.as_ref()).map(|it| it.partition);
     Side {
-        preset: settings.preset().name(),
+        policy: settings.preset().name().into(),
         clock_offset_ms: run.now_ms() as i64 - run.clock_ms() as i64,
         threshold: settings.min_score(),
         slowdown: slowdown::threshold(settings),
-        gate: explainer.decisions().gate.as_ref().map(Reason::meaning).map(String::from),
+        standstill: standstill(run, &explainer).map(|reason| reason.meaning().into()),
         slots: explainer.decisions().slots,
         metrics: run.simulation().map(|simulation| simulation.metrics()),
         faults: run.simulation().map_or(&[], |simulation| simulation.faults()),
         map: map::map(run, &explainer, view.catalogs.get(index).copied()),
-        series: session.timeline.samples.series(index, followed),
-        nodes: nodes::lanes(run),
+        series: timeline.samples.series(index, followed),
+        nodes,
         jobs: (view.page == Page::Jobs).then(|| jobs::jobs(run)),
         cycle: (view.page == Page::Cycle).then(|| cycle::cycle(run, &explainer, view.playing)),
         why,
     }
+}
+
+fn standstill(run: &Run, explainer: &Explainer) -> Option<Reason> {
+    let decisions = explainer.decisions();
+    let limit = run.scheduler().settings().get("lake_compaction_max_tasks").ok()?.value;
+    let cause = if limit == 0.into() { Reason::SWITCHED_OFF } else { Reason::NO_LIVE_NODES };
+    decisions.gate.clone().or((decisions.slots.limit == 0).then_some(cause))
 }
 
 fn settings(run: &Run) -> Vec<Setting> {
@@ -134,7 +180,7 @@ fn settings(run: &Run) -> Vec<Setting> {
         .map(|it| Setting {
             key: it.key,
             meaning: it.meaning(),
-            value: it.value,
+            value: it.value.to_string(),
             choices: choices(it.kind),
         })
         .collect()
