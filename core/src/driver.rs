@@ -2,8 +2,8 @@
 
 use crate::explain::Explanation;
 use crate::model::{
-    Abort, Cancel, Commit, Decisions, Error, Event, NodeId, PartitionId, Pin, SnapshotData, Start,
-    Task, TxnId,
+    Abort, Cancel, Commit, Decisions, Error, Event, NodeId, Notice, PartitionId, Pin, SnapshotData,
+    Start, Task, TxnId,
 };
 use crate::scheduler::Scheduler;
 use crate::select::Policy;
@@ -17,7 +17,7 @@ pub trait Engine {
     type Error;
 
     /// As [`Scheduler::apply_all`].
-    fn apply_all(&mut self, events: &[Event]) -> Result<(), Self::Error>;
+    fn apply_all(&mut self, events: &[Event]) -> Result<Vec<Notice>, Self::Error>;
 
     /// As [`Scheduler::poll`].
     fn poll(&mut self, now_ms: u64) -> Result<Decisions, Self::Error>;
@@ -45,7 +45,7 @@ pub trait Engine {
 impl<P: Policy> Engine for Scheduler<P> {
     type Error = Error;
 
-    fn apply_all(&mut self, events: &[Event]) -> Result<(), Error> {
+    fn apply_all(&mut self, events: &[Event]) -> Result<Vec<Notice>, Error> {
         Scheduler::apply_all(self, events)
     }
 
@@ -86,20 +86,33 @@ pub enum Outcome<T> {
     Done(T),
     /// It failed, with this text.
     Failed(String),
-    /// It is under way, and the host will apply its event itself. When a late begin is refused,
-    /// poll at the start's own time: at any other the same partition is offered first again.
+    /// It is under way, and the host will apply its event itself whenever that is known.
     Later,
+    /// It may or may not have happened, with this text. A commit is then asked for again after a
+    /// pause, and a begin is given up after `begin_timeout_ms`.
+    Unknown(String),
 }
 
 /// The outside world: transactions, nodes and vacuum. No method should block.
 pub trait Host {
-    /// Begins a job's transaction. After [`Outcome::Later`], pass the result to [`launch`].
+    /// Begins a job's transaction. After [`Outcome::Later`], pass the result to [`finish_begin`].
     fn begin(&mut self, start: &Start) -> Outcome<TxnId>;
 
     /// Sends one task. Its answer comes back as [`Event::TaskReplied`] or [`Event::TaskFailed`].
     fn send(&mut self, txn: TxnId, start: &Start, task: &Task) -> Result<(), String>;
 
-    /// Commits a transaction. [`Event::Published`] follows when it is visible.
+    /// Sends all of a file-bundled job's tasks in one call, whose one answer names `aggregator`.
+    fn send_bundle(
+        &mut self,
+        _txn: TxnId,
+        _start: &Start,
+        _aggregator: NodeId,
+    ) -> Result<(), String> {
+        Err("this host cannot send the job of a file-bundled table".into())
+    }
+
+    /// Commits a transaction. [`Event::Published`] follows when it is visible. Fail only if it
+    /// certainly did not happen; otherwise give [`Outcome::Unknown`].
     fn commit(&mut self, commit: &Commit) -> Outcome<()>;
 
     /// Aborts a transaction. Its nodes have been told to stop already.
@@ -140,19 +153,44 @@ pub fn run_cycle<E: Engine + ?Sized>(
     }
 }
 
+/// Reports the outcome of a begin that came later, and sends the job's tasks unless the scheduler
+/// has given the start up meanwhile. Run a cycle afterwards.
+pub fn finish_begin<E: Engine + ?Sized>(
+    engine: &mut E,
+    host: &mut (impl Host + ?Sized),
+    start: &Start,
+    begun: Outcome<TxnId>,
+) -> Result<Vec<Notice>, E::Error> {
+    let Outcome::Done(txn) = begun else { return engine.apply_all(&launch(host, start, begun)) };
+    let mut notices = engine.apply_all(&[start.began(txn)])?;
+    if !notices.iter().any(|notice| notice.ignored)
+        && let Some(failure) = send(host, start, txn)
+    {
+        notices.extend(engine.apply_all(&[failure])?);
+    }
+    Ok(notices)
+}
+
 /// Sends a job's tasks once its begin has an outcome. Gives the events to apply.
 pub fn launch(host: &mut (impl Host + ?Sized), start: &Start, begun: Outcome<TxnId>) -> Vec<Event> {
     match begun {
-        Outcome::Later => Vec::new(),
+        Outcome::Later | Outcome::Unknown(_) => Vec::new(),
         Outcome::Failed(error) => Vec::from([start.refused(error)]),
         Outcome::Done(txn) => {
-            let failure = start.tasks.iter().find_map(|task| {
-                let error = Some(host.send(txn, start, task).err()?);
-                Some(Event::SendFailed { txn, node: task.node, error })
-            });
-            core::iter::once(start.began(txn)).chain(failure).collect()
+            core::iter::once(start.began(txn)).chain(send(host, start, txn)).collect()
         }
     }
+}
+
+/// Stops at the first task that cannot be sent, and gives the event for it.
+fn send(host: &mut (impl Host + ?Sized), start: &Start, txn: TxnId) -> Option<Event> {
+    let (node, error) = match start.aggregator {
+        Some(node) => (node, host.send_bundle(txn, start, node).err()?),
+        None => {
+            start.tasks.iter().find_map(|it| Some((it.node, host.send(txn, start, it).err()?)))?
+        }
+    };
+    Some(Event::SendFailed { txn, node, error: Some(error) })
 }
 
 fn carry_out(host: &mut (impl Host + ?Sized), decisions: &Decisions) -> Vec<Event> {
@@ -168,6 +206,9 @@ fn carry_out(host: &mut (impl Host + ?Sized), decisions: &Decisions) -> Vec<Even
             Outcome::Done(()) => outcomes.push(Event::Committed { txn }),
             Outcome::Failed(error) => {
                 outcomes.push(Event::CommitFailed { txn, error: Some(error) })
+            }
+            Outcome::Unknown(error) => {
+                outcomes.push(Event::CommitUnknown { txn, error: Some(error) })
             }
             Outcome::Later => {}
         }

@@ -1,11 +1,11 @@
 //! The rules as a running service: events in, decisions out.
 
-use crate::cycle::{self, finish, gate};
+use crate::cycle::{self, finish, gate, recorded};
 use crate::explain::Explainer;
-use crate::model::limits::MAX_TIME_MS;
+use crate::model::limits::{MAX_TEXT_BYTES, MAX_TIME_MS, cut};
 use crate::model::{
-    Cancel, Decisions, Error, Event, History, Job, Leftover, Node, Partition, PartitionId, Reason,
-    Scores, SnapshotData, TxnId,
+    Cancel, Decisions, Error, Event, History, Job, Leftover, Node, Notice, Partition, PartitionId,
+    Reason, Scores, SnapshotData, TxnId,
 };
 use crate::queue::{IncrementalIndex, Reference};
 use crate::select::{BuiltIn, Context, Policy};
@@ -35,34 +35,39 @@ impl Scheduler {
 
     /// Carries on from a snapshot, running jobs included.
     pub fn restore(snapshot: Snapshot) -> Self {
-        Self { state: snapshot.state, index: IncrementalIndex::default(), policy: BuiltIn }
+        Self::of(snapshot.state, BuiltIn)
     }
 }
 
 impl<P: Policy> Scheduler<P> {
     /// The same scheduler with your own selection and ordering.
     pub fn with_policy<Q: Policy>(self, policy: Q) -> Scheduler<Q> {
-        Scheduler { state: self.state, index: IncrementalIndex::default(), policy }
+        Scheduler::of(self.state, policy)
     }
 
-    /// Takes one fact. After an error the scheduler is unchanged.
-    pub fn apply(&mut self, event: &Event) -> Result<(), Error> {
+    /// Takes one fact, and says if it was not simply taken as given. After an error the scheduler
+    /// is unchanged.
+    pub fn apply(&mut self, event: &Event) -> Result<Option<Notice>, Error> {
         self.state.validate(core::slice::from_ref(event)).map_err(|(_, error)| error)?;
-        self.state.apply(event, &mut self.index.watcher(&self.policy));
-        Ok(())
+        Ok(self.state.apply(event, &mut self.index.watcher(&self.policy)))
     }
 
     /// Takes a batch in order, or after an error none of it. The error's path starts with the
     /// event's index, as in `[2].loaded.scores.max`.
-    pub fn apply_all(&mut self, events: &[Event]) -> Result<(), Error> {
+    pub fn apply_all(&mut self, events: &[Event]) -> Result<Vec<Notice>, Error> {
         let checked = self.state.validate(events);
         checked.map_err(|(index, error)| error.within(format_args!("[{index}]")))?;
         let mut watcher = self.index.watcher(&self.policy);
-        for chunk in events.chunks(PREFETCHED_EVENTS) {
-            self.state.partitions.prefetch(chunk.iter().filter_map(Event::reported_partition));
-            chunk.iter().for_each(|event| self.state.apply(event, &mut watcher));
+        let mut notices = Vec::new();
+        for (index, event) in events.iter().enumerate() {
+            if index % PREFETCHED_EVENTS == 0 {
+                let next = events[index..].iter().take(PREFETCHED_EVENTS);
+                self.state.partitions.prefetch(next.filter_map(Event::reported_partition));
+            }
+            let notice = self.state.apply(event, &mut watcher);
+            notices.extend(notice.map(|notice| Notice { index: index as u64, ..notice }));
         }
-        Ok(())
+        Ok(notices)
     }
 
     /// Runs a cycle and books its decisions as requested, so carry them all out. Poll after events
@@ -84,7 +89,7 @@ impl<P: Policy> Scheduler<P> {
         if gate_is_open {
             self.index.jobs_checked();
         }
-        self.state.book(&cycle.decisions, &cycle.booking, &mut self.index.watcher(&self.policy));
+        self.state.book(&cycle.decisions, cycle.booking, &mut self.index.watcher(&self.policy));
         cycle.decisions
     }
 
@@ -144,7 +149,7 @@ impl<P: Policy> Scheduler<P> {
 
     /// The registered nodes, in order of id.
     pub fn nodes(&self) -> Vec<Node> {
-        self.state.nodes.in_order()
+        self.state.nodes.iter().copied().collect()
     }
 
     /// The transactions from before a restart that have not ended, in order of id.
@@ -169,6 +174,33 @@ impl<P: Policy> Scheduler<P> {
 
     pub(crate) fn replace_state(&mut self, snapshot: Snapshot) {
         (self.state, self.index) = (snapshot.state, IncrementalIndex::default());
+        self.name_policy();
+    }
+
+    /// Books a poll that another policy decided.
+    pub(crate) fn follow(&mut self, decisions: &Decisions) -> Result<(), Error> {
+        let now_ms = decisions.now_ms.min(MAX_TIME_MS);
+        let booking = recorded::booking(&self.context(now_ms), decisions)?;
+        self.index = IncrementalIndex::default();
+        let mut watcher = self.index.watcher(&self.policy);
+        self.state.move_clock(now_ms, &mut watcher);
+        self.state.book(decisions, booking, &mut watcher);
+        Ok(())
+    }
+
+    /// For a scheduler that follows a trace, so that its explanations name the policy recorded.
+    pub(crate) fn set_policy_name(&mut self, name: Option<alloc::string::String>) {
+        self.state.policy = name;
+    }
+
+    fn of(state: State, policy: P) -> Self {
+        let mut scheduler = Self { state, index: IncrementalIndex::default(), policy };
+        scheduler.name_policy();
+        scheduler
+    }
+
+    fn name_policy(&mut self) {
+        self.state.policy = self.policy.name().map(|name| cut(name, MAX_TEXT_BYTES).into());
     }
 
     fn context(&self, now_ms: u64) -> Context<'_, P> {

@@ -3,13 +3,13 @@
 use super::output::Cycle;
 use super::timeouts;
 use crate::model::{
-    Abort, Cancel, Commit, FinishedJob, Job, JobState, JobTask, NodeId, Reason, Skip, TableState,
-    TaskState, TxnId,
+    Abort, Cancel, Commit, Failure, FinishedJob, Job, JobState, JobTask, NodeId, Reason, Skip,
+    TableState, TaskState, TxnId,
 };
 use crate::queue::Queue;
 use crate::select::Context;
 use crate::settings::Values;
-use crate::state::PartitionState;
+use crate::state::{Ended, PartitionState};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -20,7 +20,7 @@ enum Verdict {
     Commit { partial: bool },
     Abort(Reason),
     Succeed,
-    NeverBegan,
+    NeverBegan(Reason),
 }
 
 pub fn run<P>(context: &Context<P>, queue: &impl Queue, cycle: &mut Cycle) {
@@ -33,6 +33,22 @@ pub fn run<P>(context: &Context<P>, queue: &impl Queue, cycle: &mut Cycle) {
             finish(context, cycle, job, partition);
         }
     }
+    abort_late_begins(context, cycle);
+}
+
+/// A start that was given up may get its transaction after all, which must not stay open.
+fn abort_late_begins<P>(context: &Context<P>, cycle: &mut Cycle) {
+    let aborts = context.state.abandoned.iter().filter_map(|start| {
+        Some(Abort {
+            txn: start.txn?,
+            partition: start.partition,
+            reason: Reason::BEGIN_TIMED_OUT,
+            error: "the transaction began after its start was given up".into(),
+            cancel_nodes: start.nodes.clone(),
+            discard: Vec::new(),
+        })
+    });
+    cycle.decisions.aborts.extend(aborts);
 }
 
 fn finish<P>(context: &Context<P>, cycle: &mut Cycle, job: &Job, partition: &PartitionState) {
@@ -40,7 +56,10 @@ fn finish<P>(context: &Context<P>, cycle: &mut Cycle, job: &Job, partition: &Par
     match verdict(context, job, partition) {
         Verdict::Wait => {}
         Verdict::Commit { partial } => {
-            cycle.decisions.releases.push(id);
+            // A commit that is asked for again had its pin released the first time.
+            if job.state == JobState::Running {
+                cycle.decisions.releases.push(id);
+            }
             let commit = Commit { txn, partition: id, partial, tasks: job.requests() };
             cycle.decisions.commits.push(commit);
         }
@@ -54,12 +73,7 @@ fn finish<P>(context: &Context<P>, cycle: &mut Cycle, job: &Job, partition: &Par
             cycle.decisions.aborts.push(abort);
         }
         Verdict::Succeed => end(context, cycle, job, partition, Reason::SUCCEEDED, None),
-        Verdict::NeverBegan => {
-            cycle.decisions.releases.push(id);
-            cycle.decisions.skips.push(Skip { partition: id, reason: Reason::BEGIN_REFUSED });
-            cycle.decisions.slots.used -= job.slots();
-            cycle.booking.ended.push((id, partition.stats));
-        }
+        Verdict::NeverBegan(reason) => end_unbegun(context, cycle, job, partition, reason),
     }
 }
 
@@ -68,13 +82,19 @@ fn verdict<P>(context: &Context<P>, job: &Job, partition: &PartitionState) -> Ve
     let timed_out = || timeouts::deadline_ms(context, job).is_some_and(|ms| ms <= context.now_ms);
     let db_dropped = || state.tables.get(partition.table).state == TableState::DbDropped;
     match job.state {
+        JobState::Starting if timed_out() => Verdict::NeverBegan(Reason::BEGIN_TIMED_OUT),
+        JobState::Committing if timed_out() => Verdict::Commit { partial: job.is_partial() },
         JobState::Starting | JobState::Committing | JobState::Committed => Verdict::Wait,
-        JobState::BeginRefused => Verdict::NeverBegan,
+        JobState::BeginRefused => Verdict::NeverBegan(Reason::BEGIN_REFUSED),
         JobState::SendFailed => Verdict::Abort(Reason::SEND_FAILED),
         JobState::CommitFailed => Verdict::Abort(Reason::COMMIT_FAILED),
         JobState::Visible => Verdict::Succeed,
         JobState::Running if settings.abort_dropped_jobs && state.is_dropped(partition) => {
             Verdict::Abort(Reason::DROPPED)
+        }
+        // The leftover was reported late, and two transactions must not compact one partition.
+        JobState::Running if state.leftovers.of_partition(partition.id).is_some() => {
+            Verdict::Abort(Reason::RESTART_GATE)
         }
         JobState::Running => match verdict_of_tasks(job, settings) {
             Verdict::Wait if timed_out() => Verdict::Abort(Reason::JOB_TIMED_OUT),
@@ -86,7 +106,7 @@ fn verdict<P>(context: &Context<P>, job: &Job, partition: &PartitionState) -> Ve
 
 fn verdict_of_tasks(job: &Job, settings: &Values) -> Verdict {
     let any = |state| job.tasks.iter().any(|task| task.state == state);
-    let some_failed = any(TaskState::Failed) || any(TaskState::Partial);
+    let some_failed = job.is_partial();
     let some_compacted = any(TaskState::Succeeded) || any(TaskState::Partial);
     let partial_will_do = job.allow_partial && settings.allow_partial_success;
     let give_up = some_failed && settings.fail_fast && !partial_will_do;
@@ -129,7 +149,30 @@ fn task_error(job: &Job) -> Option<String> {
     task.error.clone().or_else(|| Some(format!("the task failed on node {}", task.node)))
 }
 
-fn end<P>(
+pub(super) fn end_unbegun<P>(
+    context: &Context<P>,
+    cycle: &mut Cycle,
+    job: &Job,
+    partition: &PartitionState,
+    reason: Reason,
+) {
+    let (id, now_ms) = (partition.id, context.now_ms);
+    let stats = partition.stats.after_failed_begin(job, now_ms);
+    if now_ms != job.started_ms {
+        cycle.delay(id, stats.not_before_ms, reason.clone());
+    }
+    let error = job.error.clone().unwrap_or_else(|| reason.meaning().into());
+    let failure = Failure::after(partition.failure(), reason.clone(), error, now_ms);
+    if let Some(bytes) = job.bytes {
+        cycle.booking.budget.refund(context.values().bytes_per_hour, bytes, job.started_ms, now_ms);
+    }
+    cycle.decisions.releases.push(id);
+    cycle.decisions.skips.push(Skip { partition: id, reason });
+    cycle.decisions.slots.used -= job.slots();
+    cycle.booking.ended.push(Ended { partition: id, stats, failure: Some(failure) });
+}
+
+pub(super) fn end<P>(
     context: &Context<P>,
     cycle: &mut Cycle,
     job: &Job,
@@ -137,11 +180,19 @@ fn end<P>(
     reason: Reason,
     error: Option<String>,
 ) {
-    let stats = partition.stats.after_job(context.values(), job, &reason, context.now_ms);
+    let mut stats = partition.stats.after_job(context.values(), job, &reason, context.now_ms);
     let no_progress = stats.made_no_progress(context.values());
-    let delay_reason = if no_progress { Reason::NO_PROGRESS } else { reason.clone() };
+    let mut delay_reason = if no_progress { Reason::NO_PROGRESS } else { reason.clone() };
+    let interval_end_ms =
+        context.after(context.state.tables.options(partition.table).min_interval_ms);
+    if error.is_none() && interval_end_ms > stats.not_before_ms {
+        stats.delayed(interval_end_ms);
+        delay_reason = Reason::MIN_INTERVAL;
+    }
+    let failed = |error| Failure::after(partition.failure(), reason.clone(), error, context.now_ms);
+    let failure = error.clone().map(failed);
     cycle.delay(partition.id, stats.not_before_ms, delay_reason);
-    cycle.booking.ended.push((partition.id, stats));
+    cycle.booking.ended.push(Ended { partition: partition.id, stats, failure });
     cycle.decisions.slots.used -= job.slots();
     cycle.decisions.finished.push(FinishedJob {
         partition: partition.id,

@@ -1,8 +1,9 @@
 //! Starting one partition's job, unless the catalog stands in its way.
 
 use super::output::Cycle;
-use crate::model::{Pin, Reason, Skip, Start, TableState, Task, sorted_by_key};
-use crate::select::{Candidate, Context};
+use super::placement::{self, Capacity};
+use crate::model::{NodeId, Pin, Reason, Skip, Start, TableState, Task, scramble};
+use crate::select::{Candidate, Context, Piece};
 use crate::state::PartitionState;
 use alloc::format;
 use alloc::vec::Vec;
@@ -17,15 +18,16 @@ pub enum Obstacle {
     Skip(Reason),
 }
 
-/// Gives whether a job started. A failed start takes no slots.
+/// Gives the job's tablets in order of node, if it started. A failed start takes no slots.
 pub fn try_start<P>(
     context: &Context<P>,
     cycle: &mut Cycle,
     partition: &PartitionState,
     reason: Reason,
-) -> bool {
+    nodes: &mut [Capacity],
+) -> Option<Vec<Piece>> {
     if cycle.has_swept(context.state, partition) {
-        return false;
+        return None;
     }
     let id = partition.id;
     cycle.booking.tried.push(id);
@@ -36,15 +38,21 @@ pub fn try_start<P>(
         }
         Some(Obstacle::Skip(reason)) => cycle.decisions.skips.push(Skip { partition: id, reason }),
         None => {
-            let start =
-                start(context, &context.candidate(partition, cycle.stats(partition)), reason);
-            cycle.decisions.slots.used += partition.tablets.len() as u64;
+            let candidate = context.candidate(partition, cycle.stats(partition));
+            let mut pieces: Vec<_> = candidate.pieces().collect();
+            placement::place(&mut pieces, nodes);
+            pieces.sort_by_key(|piece| piece.node);
+            let start = start(context, &candidate, reason, &pieces);
+            if let Some(bytes) = start.bytes {
+                cycle.booking.budget.charge(context.values().bytes_per_hour, bytes, context.now_ms);
+            }
+            cycle.decisions.slots.used += pieces.len() as u64;
             cycle.decisions.pins.push(Pin { partition: id, version: start.version });
             cycle.decisions.starts.push(start);
-            return true;
+            return Some(pieces);
         }
     }
-    false
+    None
 }
 
 /// The checks are in StarRocks' order: a dropped partition of a table in schema change is delayed.
@@ -56,25 +64,42 @@ pub fn obstacle<P>(context: &Context<P>, partition: &PartitionState) -> Option<O
     if state.is_dropped(partition) {
         return Some(Obstacle::Forget);
     }
-    if partition.tablets.is_empty() {
+    if partition.tablets().is_empty() {
         return Some(Obstacle::Delay(Reason::NO_TABLETS));
     }
-    partition.tablets.iter().find_map(|tablet| match tablet.node {
+    let can_place = state.host.any_node && state.nodes.alive_count() > 0;
+    let is_unknown = |node| state.nodes.get(node).is_none();
+    partition.tablets().iter().find_map(|tablet| match tablet.node {
+        None if can_place => None,
         None if settings.delay_unplaced_tablets => {
             Some(Obstacle::Delay(Reason::TABLET_WITHOUT_NODE))
         }
         None => Some(Obstacle::Skip(Reason::TABLET_WITHOUT_NODE)),
-        Some(node) if settings.check_nodes_before_begin && !state.nodes.contains(node) => {
+        Some(node) if settings.require_live_nodes && !state.nodes.is_alive(node) => {
+            Some(Obstacle::Skip(if is_unknown(node) {
+                Reason::UNKNOWN_NODE
+            } else {
+                Reason::NODE_DEAD
+            }))
+        }
+        Some(node) if settings.check_nodes_before_begin && is_unknown(node) => {
             Some(Obstacle::Delay(Reason::UNKNOWN_NODE))
         }
         Some(_) => None,
     })
 }
 
-fn start<P>(context: &Context<P>, candidate: &Candidate, reason: Reason) -> Start {
+fn start<P>(
+    context: &Context<P>,
+    candidate: &Candidate,
+    reason: Reason,
+    pieces: &[Piece],
+) -> Start {
     let (partition, table) = (candidate.partition(), candidate.table());
     let (settings, now_ms) = (context.values(), context.now_ms);
     let db = context.state.tables.get(table).db;
+    let tasks: Vec<_> = pieces.chunk_by(|a, b| a.node == b.node).map(task).collect();
+    let is_bundled = settings.file_bundling && candidate.options.bundled;
     Start {
         partition,
         table,
@@ -85,15 +110,23 @@ fn start<P>(context: &Context<P>, candidate: &Candidate, reason: Reason) -> Star
         txn_timeout_s: settings.txn_timeout_s,
         version: candidate.version(),
         task_timeout_ms: settings.task_timeout_ms,
-        allow_partial: settings.allow_partial_success,
+        allow_partial: settings.allow_partial_success && !is_bundled,
         force_base: candidate.is_requested(),
-        tasks: tasks_by_node(candidate.partition),
+        bytes: candidate.bytes(),
+        aggregator: is_bundled.then(|| aggregator(context, candidate).unwrap_or(tasks[0].node)),
+        tasks,
     }
 }
 
-fn tasks_by_node(partition: &PartitionState) -> Vec<Task> {
-    let placed = partition.tablets.iter().filter_map(|tablet| Some((tablet.node?, tablet.id)));
-    let placed = sorted_by_key(placed, |(node, _)| *node);
-    let on_one_node = placed.chunk_by(|a, b| a.0 == b.0);
-    on_one_node.map(|same| Task::new(same[0].0, same.iter().map(|(_, id)| *id).collect())).collect()
+fn task(on_one_node: &[Piece]) -> Task {
+    let tablets = on_one_node.iter().map(|piece| piece.tablet).collect();
+    Task::new(on_one_node[0].node.unwrap_or_default(), tablets)
+}
+
+/// StarRocks picks any live node at random. Here the partition and the time stand in for chance.
+fn aggregator<P>(context: &Context<P>, candidate: &Candidate) -> Option<NodeId> {
+    let nodes = &context.state.nodes;
+    let draw = scramble(scramble(context.now_ms) ^ candidate.partition().0);
+    let mut live = nodes.iter().filter(|node| node.alive);
+    live.nth(draw.checked_rem(nodes.alive_count())? as usize).map(|node| node.id)
 }

@@ -1,35 +1,47 @@
 //! The last step: go down the queue, and start jobs while slots are free.
 
 use super::adaptive::{self, NodeLoads};
-use super::new_job;
 use super::output::Cycle;
+use super::{new_job, placement};
 use crate::model::Reason;
 use crate::queue::{Queue, Reference};
 use crate::select::{Context, Policy};
 use crate::state::PartitionState;
 use itertools::Itertools;
 
-pub fn run<P: Policy>(context: &Context<P>, queue: &impl Queue, cycle: &mut Cycle) -> NodeLoads {
+pub fn run<P: Policy>(
+    context: &Context<P>,
+    queue: &impl Queue,
+    cycle: &mut Cycle,
+) -> Option<NodeLoads> {
+    let (settings, now_ms) = (context.values(), context.now_ms);
     let freed = freed_queue(context, cycle);
     cycle.wake_by(queue.next_due_ms());
     cycle.wake_by(freed.next_due_ms());
-    let mut loads = NodeLoads::default();
+    cycle.wake_by(context.state.tables.next_window_change_ms(now_ms));
+    if !settings.windows.is_open(now_ms) {
+        cycle.wake_by(settings.windows.next_change_ms(now_ms));
+        return None;
+    }
     if awaits_commits(context, cycle) {
-        cycle.wake_by(context.now_ms);
-        return loads;
+        cycle.wake_by(now_ms);
+        return None;
     }
 
     let due = due_partitions(context, queue, &freed);
-    if adaptive::is_on(context.values()) {
+    let mut loads = None;
+    if adaptive::is_on(settings) {
         loads = adaptive::start_jobs(context, queue, due, cycle);
     } else {
+        let mut nodes = placement::by_slots(context);
         for partition in due {
-            if !cycle.has_free_slots() {
+            if !cycle.has_room(context) {
                 break;
             }
-            new_job::try_start(context, cycle, partition, Reason::SELECTED);
+            new_job::try_start(context, cycle, partition, Reason::SELECTED, &mut nodes);
         }
     }
+    cycle.wake_by(cycle.over_budget_until_ms(context));
 
     // A partition that was tried at this time and did not start is offered again at any other.
     let retry_ms = context.after(context.values().cycle_interval_ms);
@@ -43,7 +55,7 @@ pub fn run<P: Policy>(context: &Context<P>, queue: &impl Queue, cycle: &mut Cycl
 pub fn freed_queue<P: Policy>(context: &Context<P>, cycle: &Cycle) -> Reference {
     let ended = cycle.booking.ended.iter();
     let partitions = &context.state.partitions;
-    Reference::of(context, ended.filter_map(|(id, stats)| Some((partitions.get(*id)?, stats))))
+    Reference::of(context, ended.filter_map(|it| Some((partitions.get(it.partition)?, &it.stats))))
 }
 
 /// Both queues as one, best first.

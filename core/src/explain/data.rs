@@ -1,6 +1,8 @@
 //! The answer to "why is this partition not compacted?".
 
-use crate::model::{FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TxnId};
+use crate::model::{
+    Failure, FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TxnId,
+};
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -46,6 +48,9 @@ answers! {
         /// Its jobs that failed since the last success, up to 255.
         #[cfg_attr(feature = "serde", serde(default))]
         pub failures: u8,
+        /// What has gone wrong since its last success, refused begins included.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub failure: Option<Failure>,
         /// Its place, if it is in this cycle's queue.
         pub queue: Option<QueuePlace>,
         /// The slots after this cycle.

@@ -3,10 +3,10 @@
 mod data;
 mod words;
 
+pub use crate::model::Span;
 pub use data::{Explanation, Holder, JobProgress, QueuePlace, Status};
-pub use words::Span;
 
-use crate::cycle::adaptive::{Blocker, Headroom, NodeLoads};
+use crate::cycle::adaptive::{Blocker, NodeLoads};
 use crate::cycle::new_job::{self, Obstacle};
 use crate::cycle::{self, Cycle, start};
 use crate::model::{
@@ -26,7 +26,7 @@ const HOLDERS_SHOWN: usize = 5;
 pub struct Explainer<'a, P = BuiltIn> {
     context: Context<'a, P>,
     cycle: Cycle,
-    loads: NodeLoads,
+    loads: Option<NodeLoads>,
     start_reasons: IdMap<PartitionId, Reason>,
     queue: IdMap<PartitionId, QueuePlace>,
     holders: Vec<Holder>,
@@ -125,7 +125,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
             unblock: None,
             scores: partition.stats.scores(),
             min_score: self.context.values().min_score,
-            tablets: partition.tablets.len() as u64,
+            tablets: partition.tablets().len() as u64,
             until_ms,
             leftover: leftover.flatten(),
             node: self
@@ -133,6 +133,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
                 .filter(|_| status == Status::WaitingForSlots)
                 .and_then(Blocker::node),
             failures: self.cycle.stats(partition).failures,
+            failure: self.cycle.failure(partition).cloned(),
             queue: self.queue.get(&partition.id).copied(),
             slots: self.cycle.decisions.slots,
             holders: self.holders.iter().take(shown).cloned().collect(),
@@ -165,8 +166,13 @@ impl<'a, P: Policy> Explainer<'a, P> {
         let candidate = context.candidate(partition, stats);
         let due_ms = match select::due_ms(context, &candidate) {
             Ok(due_ms) => due_ms,
-            Err(reason) if reason == Reason::DISABLED => return (Status::Disabled, reason, None),
-            Err(reason) if reason == Reason::RESTART_GATE => {
+            Err(reason) if [Reason::DISABLED, Reason::PAUSED].contains(&reason) => {
+                return (Status::Disabled, reason, None);
+            }
+            Err(reason)
+                if [Reason::RESTART_GATE, Reason::OUTSIDE_WINDOW, Reason::GAVE_UP]
+                    .contains(&reason) =>
+            {
                 return (Status::Blocked, reason, None);
             }
             Err(reason) => return (Status::BelowThreshold, reason, None),
@@ -223,10 +229,11 @@ impl<'a, P: Policy> Explainer<'a, P> {
 
     /// What passes the partition over while slots are free.
     fn blocker(&self, partition: &PartitionState) -> Option<Blocker> {
-        let slots = self.cycle.decisions.slots;
+        let candidate = self.context.candidate(partition, self.cycle.stats(partition));
         self.loads
-            .blocker(&self.context, slots.used, partition, Headroom::Backfill)
-            .filter(|_| slots.used < slots.limit)
+            .as_ref()?
+            .blocker(&self.context, &candidate)
+            .filter(|_| self.cycle.has_room(&self.context))
     }
 
     fn shortage(&self, partition: &PartitionState) -> Reason {
@@ -235,6 +242,10 @@ impl<'a, P: Policy> Explainer<'a, P> {
             Reason::SWITCHED_OFF
         } else if slots.limit == 0 {
             Reason::NO_LIVE_NODES
+        } else if !self.context.values().windows.is_open(self.context.now_ms) {
+            Reason::OUTSIDE_WINDOW
+        } else if self.cycle.over_budget_until_ms(&self.context).is_some() {
+            Reason::OVER_BUDGET
         } else if slots.used >= slots.limit {
             Reason::LIMIT_REACHED
         } else if start::awaits_commits(&self.context, &self.cycle) {
@@ -265,7 +276,7 @@ fn queue_places<P: Policy>(
         let reached = tried.contains(&partition.id);
         let slots_short = if reached { 0 } else { (used + 1).saturating_sub(slots.limit) };
         if !reached && new_job::obstacle(context, partition).is_none() {
-            used += partition.tablets.len() as u64;
+            used += partition.tablets().len() as u64;
         }
         (
             partition.id,

@@ -1,35 +1,13 @@
 //! An explanation in plain words. It only phrases what the rules have found.
 
 use super::data::Explanation;
+use crate::model::Span;
 use crate::select::Candidate;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
-use core::fmt;
 
 const NODES_NAMED: usize = 4;
-
-/// Milliseconds, displayed as a person would say them: `400 ms`, `2.5 s`, `6 min 16 s`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span(pub u64);
-
-impl fmt::Display for Span {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (ms, s) = (self.0, self.0 / 1_000);
-        let (whole, unit, rest, smaller) = match s {
-            0 => return write!(f, "{ms} ms"),
-            1..60 if ms % 1_000 >= 100 => return write!(f, "{s}.{} s", ms % 1_000 / 100),
-            1..60 => return write!(f, "{s} s"),
-            60..3_600 => (s / 60, "min", s % 60, "s"),
-            3_600..86_400 => (s / 3_600, "h", s / 60 % 60, "min"),
-            _ => (s / 86_400, "d", s / 3_600 % 24, "h"),
-        };
-        match rest {
-            0 => write!(f, "{whole} {unit}"),
-            _ => write!(f, "{whole} {unit} {rest} {smaller}"),
-        }
-    }
-}
 
 /// The summary, and what would unblock the partition.
 pub fn describe(it: &Explanation, candidate: &Candidate, now_ms: u64) -> (String, Option<String>) {
@@ -171,12 +149,11 @@ fn unblock(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<Strin
                 "Running jobs freeing {}, or lake_compaction_max_tasks at {} or more.{}",
                 count(short, "slot"),
                 it.slots.limit + short,
-                if settings.node_busy_tablets > 0 { " Its nodes need room too." } else { "" }
+                if settings.admit_by_load { " Its nodes need room too." } else { "" }
             ));
         }
-        "nodes_busy" | "queue_held" => {
-            "Nodes answering their tasks, or a higher node_busy_tablets."
-        }
+        "nodes_busy" | "queue_held" | "node_claimed" | "not_worth_it" | "over_budget"
+        | "outside_window" => "Nodes answering their tasks.",
         "node_full" => return Some(format!("Node {} answering its tasks.", it.node?)),
         "node_dead" => {
             return Some(format!("Node {} coming back, or its tablets moving.", it.node?));

@@ -3,12 +3,14 @@
 use super::Law;
 use super::model::Model;
 use crate::model::{
-    Commit, Decisions, Job, JobState, JobTask, PartitionId, Reason, Start, TaskState, TxnId,
+    Commit, Decisions, Job, JobState, JobTask, PartitionId, Reason, Start, Task, TaskState, TxnId,
 };
 use crate::settings::GateScope;
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
-use alloc::vec::Vec;
+
+const HOUR_MS: u64 = 3_600_000;
 
 type Checked = Result<(), (Law, String)>;
 
@@ -23,7 +25,11 @@ macro_rules! require {
 
 impl Model {
     pub fn check(&mut self, decisions: &Decisions) -> Checked {
-        self.leading |= self.leader && self.ready;
+        // A clock that steps back leaves no hour to count in.
+        let (now_ms, last_ms) = (decisions.now_ms, self.last_poll_ms);
+        self.spent
+            .retain(|(at_ms, ..)| now_ms >= last_ms && now_ms.saturating_sub(*at_ms) < HOUR_MS);
+        self.last_poll_ms = now_ms;
         self.check_gate(decisions)?;
         for partition in &decisions.releases {
             require!(
@@ -36,6 +42,9 @@ impl Model {
         self.check_endings(decisions)?;
         self.deadlines
             .extend(decisions.delays.iter().map(|delay| (delay.partition, delay.until_ms)));
+        if !self.any_starting() {
+            self.early.clear();
+        }
         for partition in &decisions.forgets {
             require!(
                 OneJob,
@@ -44,6 +53,7 @@ impl Model {
             );
             self.tablets.remove(partition);
             self.deadlines.remove(partition);
+            self.failed.remove(partition);
         }
         decisions.starts.iter().try_for_each(|start| self.check_start(start, decisions))?;
         require!(
@@ -81,6 +91,9 @@ impl Model {
         let txn = commit.txn;
         let partial_allowed = self.settings.values().allow_partial_success;
         let job = self.job_of(commit.partition, txn)?;
+        if job.state == JobState::Committing && job.recommit_ms.take().is_some() {
+            return Ok(());
+        }
         let tasks = |state| job.tasks.iter().filter(|task| task.state == state).count();
         let whole = tasks(TaskState::Succeeded) == job.tasks.len();
         let partial =
@@ -88,8 +101,7 @@ impl Model {
         require!(
             Outcome,
             job.state == JobState::Running,
-            "transaction {txn} was committed while {:?}",
-            job.state
+            "transaction {txn} was committed though it was not running"
         );
         require!(
             Outcome,
@@ -104,10 +116,14 @@ impl Model {
 
     fn check_endings(&mut self, decisions: &Decisions) -> Checked {
         for abort in &decisions.aborts {
+            if abort.reason == Reason::BEGIN_TIMED_OUT && self.orphans.remove(&abort.txn) {
+                continue;
+            }
+            self.failed.insert(abort.partition);
             let state = self.job_of(abort.partition, abort.txn)?.state;
             let committed =
                 matches!(state, JobState::Committing | JobState::Committed | JobState::Visible);
-            require!(Outcome, !committed, "transaction {} was aborted while {state:?}", abort.txn);
+            require!(Outcome, !committed, "transaction {} was aborted after its commit", abort.txn);
             self.end(abort.partition)?;
         }
         for record in decisions.finished.iter().filter(|record| record.reason == Reason::SUCCEEDED)
@@ -116,19 +132,26 @@ impl Model {
             require!(
                 OneJob,
                 state == JobState::Visible,
-                "transaction {} was ended while {state:?}",
+                "transaction {} was ended before it was visible",
                 record.txn
             );
+            self.failed.remove(&record.partition);
             self.end(record.partition)?;
         }
-        for skip in decisions.skips.iter().filter(|skip| skip.reason == Reason::BEGIN_REFUSED) {
-            let refused = self
-                .jobs
-                .get(&skip.partition)
-                .is_some_and(|job| job.state == JobState::BeginRefused);
+        for skip in &decisions.skips {
+            let hung = skip.reason == Reason::BEGIN_TIMED_OUT;
+            if !hung && skip.reason != Reason::BEGIN_REFUSED {
+                continue;
+            }
+            let state = if hung { JobState::Starting } else { JobState::BeginRefused };
+            let job = self.jobs.get(&skip.partition).filter(|job| job.state == state);
+            if let Some(&Job { partition, started_ms, .. }) = job {
+                self.spent.retain(|it| (it.0, it.1) != (started_ms, partition));
+                self.abandoned.extend(hung.then_some((partition, started_ms)));
+            }
             require!(
                 OneJob,
-                refused,
+                job.is_some(),
                 "partition {} was freed though its begin was not refused",
                 skip.partition
             );
@@ -145,25 +168,8 @@ impl Model {
             "partition {partition} got a second job"
         );
 
-        let placed = self.tablets.get(&partition).into_iter().flatten();
-        let mut placed: Vec<_> = placed.map(|tablet| (tablet.id, tablet.node)).collect();
-        let listed = start
-            .tasks
-            .iter()
-            .flat_map(|task| task.tablets.iter().map(|id| (*id, Some(task.node))));
-        let mut listed: Vec<_> = listed.collect();
-        placed.sort_unstable();
-        listed.sort_unstable();
-        require!(
-            Tablets,
-            placed == listed && !listed.is_empty(),
-            "partition {partition} has {placed:?}, its job {listed:?}"
-        );
-        require!(
-            Tablets,
-            start.tasks.is_sorted_by(|a, b| a.node < b.node),
-            "partition {partition} has two tasks on a node"
-        );
+        self.check_tablets(start)?;
+        self.check_wishes(start, decisions.now_ms)?;
 
         let deadline = self.deadlines.get(&partition).copied().unwrap_or(0);
         let requested = start.reason == Reason::MANUAL
@@ -196,19 +202,66 @@ impl Model {
         let mut job = Job::new(partition, TxnId(0), tasks.collect());
         (job.txn, job.state) = (None, JobState::Starting);
         (job.started_ms, job.allow_partial) = (start.started_ms, start.allow_partial);
+        job.aggregator = start.aggregator;
         self.jobs.insert(partition, job);
+        Ok(())
+    }
+
+    fn check_tablets(&self, start: &Start) -> Checked {
+        let partition = start.partition;
+        let known = self.tablets.get(&partition).into_iter().flatten();
+        let mut unlisted: BTreeMap<_, _> = known.map(|tablet| (tablet.id, tablet.node)).collect();
+        for Task { node, tablets } in &start.tasks {
+            let may_be_placed = self.host.any_node && self.nodes.get(node) == Some(&true);
+            for tablet in tablets {
+                let home = unlisted.remove(tablet);
+                require!(
+                    Tablets,
+                    home == Some(Some(*node)) || home == Some(None) && may_be_placed,
+                    "the job of partition {partition} wrongly lists tablet {tablet} under node {node}"
+                );
+            }
+        }
+        require!(
+            Tablets,
+            (unlisted.is_empty() || self.host.some_tablets) && !start.tasks.is_empty(),
+            "the job of partition {partition} leaves out {} of its tablets",
+            unlisted.len()
+        );
+        require!(
+            Tablets,
+            start.tasks.is_sorted_by(|a, b| a.node < b.node),
+            "partition {partition} has two tasks on a node"
+        );
+        Ok(())
+    }
+
+    fn check_wishes(&mut self, start: &Start, now_ms: u64) -> Checked {
+        let (partition, settings) = (start.partition, self.settings.values());
+        let table = self.options.get(&start.table);
+        require!(
+            Window,
+            settings.windows.is_open(now_ms)
+                && table.is_none_or(|it| it.windows.is_open(now_ms) && !it.paused),
+            "partition {partition} started outside its window, or while its table was paused"
+        );
+        if let Some(bytes) = start.bytes.filter(|_| settings.bytes_per_hour > 0) {
+            let spent =
+                self.spent.iter().fold(0, |sum: u64, (.., bytes)| sum.saturating_add(*bytes));
+            require!(
+                Budget,
+                spent <= settings.bytes_per_hour,
+                "partition {partition} started after {spent} bytes in an hour, with a budget of {}",
+                settings.bytes_per_hour
+            );
+            self.spent.push_back((now_ms, partition, bytes));
+        }
         Ok(())
     }
 
     fn limit(&self) -> u64 {
         let alive = self.nodes.values().filter(|alive| **alive).count() as u64;
-        let limit = self.settings.values().slot_limit(alive);
-        if limit == 0 || !self.settings.values().oversized_beside_limit {
-            return limit;
-        }
-        let width = |job: &Job| job.tasks.iter().map(|task| task.tablets.len() as u64).sum::<u64>();
-        let oversized = self.jobs.values().filter(|job| width(job) > limit);
-        limit + oversized.map(Job::slots).max().unwrap_or(0)
+        self.settings.values().slot_limit(alive)
     }
 
     fn job_of(&mut self, partition: PartitionId, txn: TxnId) -> Result<&mut Job, (Law, String)> {

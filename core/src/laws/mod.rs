@@ -19,7 +19,8 @@ pub enum Law {
     Gate,
     /// A transaction is never both committed and aborted, and a commit needs its tasks' success.
     Outcome,
-    /// A new job lists each of the partition's tablets once, under its node.
+    /// A new job lists each of the partition's tablets once, under its node. It leaves some out, or
+    /// chooses their nodes, only for a host that says it can take that.
     Tablets,
     /// No job starts before its partition's deadline, unless it was requested.
     Deadline,
@@ -27,6 +28,10 @@ pub enum Law {
     Limit,
     /// A job's version is pinned when it starts, and released by its end.
     Pins,
+    /// No job starts outside the cluster's or its table's windows, or while its table is paused.
+    Window,
+    /// No job starts once those of the last hour have more bytes than `bytes_per_hour`.
+    Budget,
 }
 
 /// A broken law.

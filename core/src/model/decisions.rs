@@ -1,5 +1,7 @@
 //! What the core asks its host to do.
 
+#[cfg(feature = "serde")]
+use super::is_default;
 use super::{DbId, Event, FinishedJob, NodeId, PartitionId, Reason, TableId, Task, TxnId, Version};
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -26,7 +28,7 @@ outputs! {
         pub cancels: Vec<Cancel>,
         /// Partitions whose pinned version may be vacuumed again.
         pub releases: Vec<PartitionId>,
-        /// Transactions to commit. Report `committed` or `commit_failed` for each.
+        /// Transactions to commit. Report `committed`, `commit_failed` or `commit_unknown` for each.
         pub commits: Vec<Commit>,
         /// Transactions to abort.
         pub aborts: Vec<Abort>,
@@ -38,16 +40,19 @@ outputs! {
         pub finished: Vec<FinishedJob>,
         /// New deadlines.
         pub delays: Vec<Delay>,
-        /// Failed starts that set no deadline.
+        /// Starts that failed before they had a transaction.
         pub skips: Vec<Skip>,
         /// Dropped partitions that the scheduler no longer knows.
         pub forgets: Vec<PartitionId>,
-        /// What has gone on for longer than `alert_after_ms`. Every poll repeats those that last.
+        /// What has gone wrong for long enough to need a person. Every poll repeats those that last.
         pub alerts: Vec<Alert>,
         /// The slots after this cycle.
         pub slots: Slots,
         /// When to poll again if no event comes first. Absent when only an event can change anything.
         pub next_poll_ms: Option<u64>,
+        /// The poll swept or used up a table's turn, so a trace needs it even if nothing was decided.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+        pub housekeeping: bool,
     }
 
     /// Tell nodes to stop work on a transaction. No answer is expected.
@@ -124,6 +129,12 @@ outputs! {
         pub force_base: bool,
         /// One task per node, in order of node id.
         pub tasks: Vec<Task>,
+        /// The bytes that it will read, as far as they were reported.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+        pub bytes: Option<u64>,
+        /// For a file-bundled table: send all tasks in one call to this node, and report one answer.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+        pub aggregator: Option<NodeId>,
     }
 
     /// A partition gets no job before a deadline.
@@ -136,7 +147,7 @@ outputs! {
         pub reason: Reason,
     }
 
-    /// A partition could not start, and is tried again in the next cycle.
+    /// A partition could not start. Unless it is also delayed, it is tried again in the next cycle.
     pub struct Skip {
         /// The partition.
         pub partition: PartitionId,
@@ -144,9 +155,9 @@ outputs! {
         pub reason: Reason,
     }
 
-    /// A job that has waited too long for a node, or to be published.
+    /// A job that has waited too long, or a partition whose transactions do not begin.
     pub struct Alert {
-        /// `slow_node` or `publish_overdue`.
+        /// `slow_node`, `node_dead`, `unknown_node`, `publish_overdue`, `begin_refused` or `begin_timed_out`.
         pub reason: Reason,
         /// The job's partition.
         pub partition: PartitionId,
@@ -163,7 +174,7 @@ outputs! {
     pub struct Slots {
         /// Tablets on nodes that have not answered. The last job started may take it past `limit`.
         pub used: u64,
-        /// Jobs start only while `used` is below this. An oversized job's slots are added to it.
+        /// Jobs start only while `used` is below this. It is 2^53 - 1 where there is no limit.
         pub limit: u64,
     }
 }
@@ -177,9 +188,20 @@ impl Decisions {
             alerts: self.alerts.clone(),
             slots: self.slots,
             next_poll_ms: self.next_poll_ms,
+            housekeeping: self.housekeeping,
             ..Self::default()
         };
         *self == idle
+    }
+}
+
+impl core::fmt::Display for Slots {
+    /// `3 of 16 slots`, or `3 slots` where there is no limit.
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        match self.limit {
+            super::limits::NO_LIMIT => write!(f, "{} slots", self.used),
+            limit => write!(f, "{} of {limit} slots", self.used),
+        }
     }
 }
 

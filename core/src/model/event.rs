@@ -1,15 +1,15 @@
 //! What a host reports.
 
 use super::{
-    DbId, Leftover, NodeId, PartitionId, Scores, SettingsData, TableId, Tablet, TabletId, TxnId,
-    Version,
+    DbId, HostAbilities, Leftover, NodeId, PartitionId, Scores, SettingsData, TableId,
+    TableOptions, Tablet, TabletId, TabletStats, TxnId, Version,
 };
 use alloc::string::String;
 use alloc::vec::Vec;
 
 /// A fact for the scheduler. An event decides nothing; the next poll does.
 ///
-/// Late and repeated events, and those about something unknown, are accepted and ignored.
+/// Late and repeated events are accepted and ignored, and `apply` says so in a `Notice`.
 ///
 /// Hosts build these with literals, so a variant's fields are final: a new fact is a new variant.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,10 +29,12 @@ pub enum Event {
         ready: bool,
     },
     /// A compaction of an earlier leader is still active. Report these before the first poll as a
-    /// ready leader; after that poll they are ignored until leadership is lost.
+    /// ready leader. A later one still holds, and aborts a job that was started beside it.
     Leftover(Leftover),
     /// Changes the named settings, or the preset under the overrides.
     Configure(SettingsData),
+    /// The host says what kinds of job it can run.
+    Host(HostAbilities),
 
     /// A node joined, died or came back. A dead node adds no slots but still gets tasks.
     Node {
@@ -40,6 +42,13 @@ pub enum Event {
         node: NodeId,
         /// Whether it answers heartbeats.
         alive: bool,
+    },
+    /// How many tablets a node compacts at once.
+    NodeThreads {
+        /// The node.
+        node: NodeId,
+        /// At least 1.
+        threads: u16,
     },
     /// A node was removed. Its tablets stay on it until they are moved.
     NodeDropped {
@@ -75,6 +84,13 @@ pub enum Event {
         /// Its node, or none if no node can be chosen.
         node: Option<NodeId>,
     },
+    /// Replaces all of a table's options.
+    TableOptions {
+        /// The table.
+        table: TableId,
+        /// Those left out take their defaults.
+        options: TableOptions,
+    },
     /// A table entered or left a schema change.
     SchemaChange {
         /// The table.
@@ -109,13 +125,30 @@ pub enum Event {
         /// When it became visible.
         at_ms: u64,
     },
+    /// What tablets have to merge. Report it with each load and compaction: statistics of an older
+    /// version than the partition's never make a job leave a tablet out.
+    TabletStats {
+        /// The partition.
+        partition: PartitionId,
+        /// The version that they describe.
+        version: Version,
+        /// The tablets that changed since the last report, or all.
+        tablets: Vec<TabletStats>,
+    },
+    /// How much a partition is read. Much-read partitions go first under `score_order = urgency`.
+    Reads {
+        /// The partition.
+        partition: PartitionId,
+        /// Recent reads a second.
+        per_s: f64,
+    },
     /// An operator asked for a compaction. Ignored unless `manual_requests` is on.
     Manual {
         /// The partition.
         partition: PartitionId,
     },
 
-    /// A started job got its transaction. Report this before any answer to its tasks.
+    /// A started job got its transaction. If it is ignored, send none of its tasks.
     Began {
         /// From the start.
         partition: PartitionId,
@@ -124,7 +157,7 @@ pub enum Event {
         /// The new transaction, which no other running job has.
         txn: TxnId,
     },
-    /// A started job got no transaction. Poll again at the same time to pass its slots on.
+    /// A started job got no transaction.
     BeginRefused {
         /// From the start.
         partition: PartitionId,
@@ -134,7 +167,7 @@ pub enum Event {
         #[cfg_attr(feature = "serde", serde(default))]
         error: Option<String>,
     },
-    /// A task could not be sent. Send no more of that job, and poll again at the same time.
+    /// A task could not be sent. Send no more of that job.
     SendFailed {
         /// The job's transaction.
         txn: TxnId,
@@ -144,16 +177,27 @@ pub enum Event {
         #[cfg_attr(feature = "serde", serde(default))]
         error: Option<String>,
     },
+    /// A node is at work on a task. One whose share done stops rising can be timed out.
+    TaskProgress {
+        /// The job's transaction.
+        txn: TxnId,
+        /// The node.
+        node: NodeId,
+        /// The share that is done, from 0 to 1.
+        done: f64,
+        /// When it was.
+        at_ms: u64,
+    },
     /// A node answered a task.
     TaskReplied {
         /// The job's transaction.
         txn: TxnId,
         /// The node.
         node: NodeId,
-        /// The tablets that failed. None means success, whatever `error` says.
+        /// The tablets that failed.
         #[cfg_attr(feature = "serde", serde(default))]
         failed_tablets: Vec<TabletId>,
-        /// Why they failed.
+        /// Why they failed. An error with no failed tablets fails the whole task.
         #[cfg_attr(feature = "serde", serde(default))]
         error: Option<String>,
     },
@@ -180,6 +224,15 @@ pub enum Event {
         #[cfg_attr(feature = "serde", serde(default))]
         error: Option<String>,
     },
+    /// A commit may or may not have happened. The scheduler asks for it again after a pause, so the
+    /// host must answer a repeated commit by looking the transaction up.
+    CommitUnknown {
+        /// The transaction.
+        txn: TxnId,
+        /// What went wrong.
+        #[cfg_attr(feature = "serde", serde(default))]
+        error: Option<String>,
+    },
     /// A compaction became visible, whether this scheduler started it or not.
     Published {
         /// The transaction.
@@ -194,7 +247,7 @@ pub enum Event {
         at_ms: u64,
     },
     /// Someone else aborted a transaction, or it timed out. This ends a leftover, unless
-    /// `restart_gate_needs_publish` is on; a running job learns of it when its commit fails.
+    /// `restart_gate_needs_publish` is on, and fails a commit that is under way.
     TxnAborted {
         /// The transaction.
         txn: TxnId,
@@ -209,10 +262,17 @@ impl Event {
             | Self::TabletMoved { partition, .. }
             | Self::Loaded { partition, .. }
             | Self::Manual { partition }
+            | Self::TabletStats { partition, .. }
+            | Self::Reads { partition, .. }
             | Self::Published { partition, .. } => Some(partition),
             Self::Role { .. }
             | Self::Leftover(_)
             | Self::Configure(_)
+            | Self::Host(_)
+            | Self::NodeThreads { .. }
+            | Self::TableOptions { .. }
+            | Self::TaskProgress { .. }
+            | Self::CommitUnknown { .. }
             | Self::Node { .. }
             | Self::NodeDropped { .. }
             | Self::SchemaChange { .. }

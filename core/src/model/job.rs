@@ -1,11 +1,13 @@
 //! A running compaction.
 
-use super::{NodeId, PartitionId, TabletId, TxnId};
+#[cfg(feature = "serde")]
+use super::is_default;
+use super::{Forecast, NodeId, PartitionId, Progress, TabletId, TxnId, Version};
 use alloc::string::String;
 use alloc::vec::Vec;
 
 /// One compaction of one partition, from its start until it is visible or aborted.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
@@ -36,6 +38,18 @@ pub struct Job {
     pub error: Option<String>,
     /// One task per node.
     pub tasks: Vec<JobTask>,
+    /// The version that it reads.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub version: Option<Version>,
+    /// The bytes that it reads, as far as they were reported.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub bytes: Option<u64>,
+    /// For a file-bundled table, the node whose one answer ends every task.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub aggregator: Option<NodeId>,
+    /// After a commit with an unknown outcome, when to ask for it again.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub recommit_ms: Option<u64>,
 }
 
 /// Where a job is in its life.
@@ -80,7 +94,7 @@ pub struct Task {
 }
 
 /// A job's request to one node, and its outcome so far.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
@@ -99,6 +113,12 @@ pub struct JobTask {
     /// What went wrong.
     #[cfg_attr(feature = "serde", serde(default))]
     pub error: Option<String>,
+    /// How far its node has come.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub progress: Option<Progress>,
+    /// What was predicted for it, where `admit_by_load` is on.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub forecast: Option<Forecast>,
 }
 
 /// A node's answer to a task.
@@ -133,8 +153,13 @@ impl Job {
         self.pending_tasks().map(|task| task.tablets.len() as u64).sum()
     }
 
-    pub(crate) fn tablet_count(&self) -> u64 {
-        self.tasks.iter().map(|task| task.tablets.len() as u64).sum()
+    /// Whether some of its tablets failed.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.tasks.iter().any(|task| matches!(task.state, TaskState::Failed | TaskState::Partial))
+    }
+
+    pub(crate) fn task(&self, node: NodeId) -> Option<&JobTask> {
+        self.tasks.get(self.task_index(node)?)
     }
 
     pub(crate) fn awaits_nodes(&self) -> bool {

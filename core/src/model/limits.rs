@@ -2,6 +2,10 @@
 
 /// The latest time, 2^53 − 1 ms, which JavaScript still holds exactly. Deadlines stop here.
 pub const MAX_TIME_MS: u64 = (1 << 53) - 1;
+/// The slot limit of a policy that has none.
+pub const NO_LIMIT: u64 = MAX_TIME_MS;
+/// The most bytes in one count, which JavaScript still holds exactly. Sums stop here.
+pub const MAX_BYTES: u64 = MAX_TIME_MS;
 /// Partitions in one snapshot or scheduler.
 pub const MAX_PARTITIONS: usize = 50_000_000;
 /// Tablets in one partition.

@@ -28,11 +28,16 @@ reasons! {
     NOT_READY = "not_ready": "the leader is still replaying its log"
     RESTART_GATE = "restart_gate": "a transaction from before the restart has not ended"
 
-    DISABLED = "disabled": "the partition or its table is in lake_compaction_disable_ids"
+    DISABLED = "disabled": "the partition or its table is in a list of disabled ids"
+    PAUSED = "paused": "its table is paused"
+    GAVE_UP = "gave_up": "it has failed give_up_after_failures times in a row"
+    OUTSIDE_WINDOW = "outside_window": "jobs may not start at this time of the week"
     NO_SCORE = "no_score": "no load has reported a score"
     SCORE_TOO_LOW = "score_too_low": "the highest tablet score is below the threshold"
     TOO_FEW_VERSIONS = "too_few_versions": "too few versions were added since the last compaction"
     NOT_DUE_YET = "not_due_yet": "the policy selects it only later"
+    SPREAD = "spread": "start_spread_ms gives it a later turn"
+    MIN_INTERVAL = "min_interval": "its table wants more time between jobs"
     DELAYED = "delayed": "the delay after its last job or failed start has not passed"
     BACKING_OFF = "backing_off": "its jobs keep failing, so each delay is longer than the last"
     NO_PROGRESS = "no_progress": "its last compaction did not lower its highest score"
@@ -41,18 +46,19 @@ reasons! {
     LIMIT_REACHED = "limit_reached": "every slot is taken"
     SWITCHED_OFF = "switched_off": "lake_compaction_max_tasks is 0, so compaction is switched off"
     NO_LIVE_NODES = "no_live_nodes": "no node is alive, so there are no slots"
+    OVER_BUDGET = "over_budget": "jobs have used up bytes_per_hour for now"
     AWAITING_COMMITS = "awaiting_commits": "starts wait for the next poll, as a failed commit could take a slot"
     NODES_BUSY = "nodes_busy": "its nodes already have enough work"
-    NODE_FULL = "node_full": "one of its nodes has all the work that it may have"
+    NODE_FULL = "node_full": "one of its nodes would keep it waiting too long"
+    NODE_CLAIMED = "node_claimed": "one of its busy nodes is kept for a partition ahead of it"
+    NOT_WORTH_IT = "not_worth_it": "at its low score, its long job would cost others more than it gains"
     NODE_DEAD = "node_dead": "one of its nodes is dead"
-    OVERSIZED_WAITS = "oversized_waits": "it has more tablets than the limit, and only one such job may run at a time"
     QUEUE_HELD = "queue_held": "partitions ahead of it in the queue wait for busy nodes, and the cycle stopped before it"
 
     SELECTED = "selected": "it is due and a slot is free"
     MANUAL = "manual": "a compaction was requested"
     MOST_URGENT = "most_urgent": "of those that have room, it gains the most for its work"
     TABLE_TURN = "table_turn": "it is its table's turn, and it has waited the longest there"
-    OVERSIZED = "oversized": "it has more tablets than the limit, and runs on top of it"
 
     DROPPED = "dropped": "the partition, its table or its database was dropped"
     SCHEMA_CHANGE = "schema_change": "the table is in a schema change"
@@ -60,6 +66,7 @@ reasons! {
     TABLET_WITHOUT_NODE = "tablet_without_node": "a tablet has no node"
     UNKNOWN_NODE = "unknown_node": "a tablet is on a node that is not registered"
     BEGIN_REFUSED = "begin_refused": "the transaction could not begin"
+    BEGIN_TIMED_OUT = "begin_timed_out": "the host did not report a begin within begin_timeout_ms"
     SEND_FAILED = "send_failed": "a task could not be sent"
 
     STARTING = "starting": "its transaction is being begun"
@@ -76,6 +83,19 @@ reasons! {
 
     SLOW_NODE = "slow_node": "a node has kept a task waiting far longer than the others"
     PUBLISH_OVERDUE = "publish_overdue": "a commit has long been waiting to become visible"
+
+    LATE = "late": "the event is late or repeated"
+    EARLY = "early": "the event came before what it is about, and is kept for that"
+    UNKNOWN_ID = "unknown_id": "the event names something that the scheduler does not know"
+    WRONG_START = "wrong_start": "the event's started_ms is not that of the partition's start"
+    WRONG_NODE = "wrong_node": "the answer names a node that has no task of the job"
+    ERROR_IN_REPLY = "error_in_reply": "the reply has an error but no failed tablets, so the whole task failed"
+    OLD_VERSION = "old_version": "the event's version is older than the partition's"
+    VERSION_NOT_RISEN = "version_not_risen": "a compaction was published with the version that it read"
+    SCORES_MISSING = "scores_missing": "the event has no scores, so the partition is not due until one has"
+    LATE_LEFTOVER = "late_leftover": "the leftover was reported after the first poll"
+    AMBIGUOUS_ID = "ambiguous_id": "a disabled id names both a table and a partition"
+    SETTING_UNUSED = "setting_unused": "a setting that it names is retired, or one that it needs is off"
 }
 
 impl Reason {

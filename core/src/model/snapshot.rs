@@ -1,8 +1,11 @@
 //! The snapshot as a document: plain fields, not yet validated.
 
+#[cfg(feature = "serde")]
+use super::is_default;
 use super::{
-    DbId, Format, History, Job, NodeId, PartitionId, Scores, SettingsData, TableId, TabletId,
-    TxnId, Version,
+    Budget, ClusterLearned, DbId, Event, Failure, Format, History, HostAbilities, Job, NodeId,
+    PartitionId, PartitionLearned, Scores, SettingsData, Speed, TableId, TableOptions, TabletId,
+    TabletStats, TxnId, Version,
 };
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -48,6 +51,67 @@ pub struct SnapshotData {
     pub last_turn_table: TableId,
     /// What the scheduler remembers of its last poll.
     pub last_poll: Option<LastPoll>,
+    /// The revision of lakepress's rules that wrote this. No decision depends on it; it tells a
+    /// replay why old decisions may differ. Default: 1.
+    pub rules: u32,
+    /// The name of the user's own policy, if one was deciding.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub policy: Option<String>,
+    /// What the host can do.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub host: HostAbilities,
+    /// What was learned of the cluster.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub learned: ClusterLearned,
+    /// The state of `bytes_per_hour`.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub budget: Budget,
+    /// Starts whose begin hung, oldest first.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub abandoned: Vec<AbandonedStart>,
+    /// Events that came before what they are about.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub early: Vec<EarlyEvent>,
+    /// The latest transactions of others that ended, oldest first. None can become a leftover.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub ended_txns: Vec<TxnId>,
+}
+
+impl SnapshotData {
+    /// The revision of the rules in this release.
+    pub const RULES: u32 = 2;
+}
+
+documents! {
+    /// A start that was given up. If its transaction begins after all, that is aborted.
+    #[derive(Eq)]
+    pub struct AbandonedStart {
+        /// Its partition.
+        pub partition: PartitionId,
+        /// When it was started.
+        pub started_ms: u64,
+        /// The nodes that the host may send its tasks to.
+        pub nodes: Vec<NodeId>,
+        /// Its transaction, from a late `began` until the next poll aborts it.
+        pub txn: Option<TxnId>,
+    }
+}
+
+/// An event that waits for its partition, node or transaction to be reported.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct EarlyEvent {
+    /// The event.
+    pub event: Event,
+    /// The sweeps that it has waited through. The tenth drops it.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub sweeps: u8,
 }
 
 impl Default for SnapshotData {
@@ -68,6 +132,14 @@ impl Default for SnapshotData {
             last_turn_ms: None,
             last_turn_table: TableId(0),
             last_poll: None,
+            rules: 1,
+            policy: None,
+            host: HostAbilities::default(),
+            learned: ClusterLearned::default(),
+            budget: Budget::default(),
+            abandoned: Vec::new(),
+            early: Vec::new(),
+            ended_txns: Vec::new(),
         }
     }
 }
@@ -87,10 +159,13 @@ pub struct Node {
     /// Whether it answers heartbeats. A dead node adds no slots but still gets tasks.
     #[cfg_attr(feature = "serde", serde(default = "defaults::yes"))]
     pub alive: bool,
+    /// How many tablets it compacts at once.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub threads: Option<u16>,
 }
 
 /// A table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
@@ -107,6 +182,12 @@ pub struct Table {
     /// What the catalog says of it.
     #[cfg_attr(feature = "serde", serde(default))]
     pub state: TableState,
+    /// What its owner wants for it.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub options: TableOptions,
+    /// The speed of its partitions' jobs.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub speed: Option<Speed>,
 }
 
 /// What the catalog says of a table.
@@ -187,6 +268,24 @@ pub struct Partition {
     /// It left the catalog, and will be forgotten.
     #[cfg_attr(feature = "serde", serde(default))]
     pub dropped: bool,
+    /// Its starts in a row that the host was slow to fail, up to 255.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub failed_starts: u8,
+    /// What has gone wrong since its last success.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub failure: Option<Failure>,
+    /// What its tablets have to merge.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub tablet_stats: Vec<TabletStats>,
+    /// The version that `tablet_stats` describe. Default: `version`.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub tablet_stats_version: Option<Version>,
+    /// Recent reads a second.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub reads_per_s: Option<f64>,
+    /// What was learned of it.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub learned: Option<PartitionLearned>,
 }
 
 /// A tablet and the node that serves it.
@@ -222,6 +321,9 @@ pub struct Leftover {
     pub table: TableId,
     /// The partition that it compacts.
     pub partition: PartitionId,
+    /// It was committed with some tablets failed.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub partial: bool,
 }
 
 /// What the scheduler remembers of its last poll.
@@ -238,22 +340,21 @@ pub struct LastPoll {
     pub at_ms: u64,
     /// Partitions tried at that time. None is tried twice at one time.
     pub tried: Vec<PartitionId>,
-    /// A poll has run as a ready leader in this term, so no more leftovers are taken.
+    /// A poll has run as a ready leader in this term, so any further leftover is late.
     pub leading: bool,
 }
 
 impl Node {
     /// A registered node.
     pub fn new(id: NodeId, alive: bool) -> Self {
-        Self { id, alive }
+        Self { id, alive, threads: None }
     }
 }
 
 impl Table {
     /// A table in its normal state.
     pub fn new(id: TableId, db: DbId) -> Self {
-        let state = TableState::Normal;
-        Self { id, db, state }
+        Self { id, db, ..Self::default() }
     }
 }
 
@@ -283,6 +384,12 @@ impl Partition {
             manual: false,
             tracked: defaults::yes(),
             dropped: false,
+            failed_starts: 0,
+            failure: None,
+            tablet_stats: Vec::new(),
+            tablet_stats_version: None,
+            reads_per_s: None,
+            learned: None,
         }
     }
 }
@@ -298,7 +405,7 @@ impl Tablet {
 impl Leftover {
     /// The transaction that compacts this partition of this table.
     pub fn new(txn: TxnId, table: TableId, partition: PartitionId) -> Self {
-        Self { txn, table, partition }
+        Self { txn, table, partition, partial: false }
     }
 }
 

@@ -36,6 +36,8 @@ pub struct IncrementalIndex {
     rank_ms: u64,
     /// No partition in `due` fell due after this.
     latest_due_ms: u64,
+    /// The times between which every table's window is as it was when the index was built.
+    same_windows: (u64, Option<u64>),
 }
 
 /// Where in the index a partition belongs.
@@ -69,7 +71,11 @@ impl IncrementalIndex {
         }
         // A clock that steps back far enough makes due partitions wait again.
         let stepped_back = context.now_ms < self.latest_due_ms;
-        if !self.built || self.is_mostly_dirty(context.state) || stepped_back {
+        if !self.built
+            || self.is_mostly_dirty(context.state)
+            || stepped_back
+            || self.windows_changed(context.now_ms)
+        {
             self.rebuild(context);
         }
         while let Some(id) = self.dirty.pop() {
@@ -88,8 +94,10 @@ impl IncrementalIndex {
     }
 
     fn rebuild<P: Policy>(&mut self, context: &Context<P>) {
+        let change_ms = context.state.tables.next_window_change_ms(context.now_ms);
         *self = Self {
             built: true,
+            same_windows: (change_ms.map_or(0, |_| context.now_ms), change_ms),
             all_jobs_changed: true,
             clock_ms: context.now_ms,
             rank_ms: select::rank_ms(context),
@@ -141,6 +149,11 @@ impl IncrementalIndex {
             let freed = self.held_by_leftover.extract_if(table, |_| true);
             self.dirty.extend(freed.map(|(_, partition)| partition));
         }
+    }
+
+    fn windows_changed(&self, now_ms: u64) -> bool {
+        let (from_ms, until_ms) = self.same_windows;
+        now_ms < from_ms || until_ms.is_some_and(|until_ms| now_ms >= until_ms)
     }
 
     /// Dropping the index at this point also bounds the memory of a scheduler that is never polled.
@@ -205,7 +218,7 @@ struct IndexWatcher<'a, P> {
 impl<P: Policy> Watcher<State> for IndexWatcher<'_, P> {
     fn before(&mut self, state: &State, change: Change) {
         let (index, context) = (&mut *self.index, Context::new(state, self.policy, state.now_ms));
-        if index.is_mostly_dirty(state) {
+        if index.is_mostly_dirty(state) || index.windows_changed(state.now_ms) {
             *index = IncrementalIndex::default();
         }
         if !index.built {

@@ -16,7 +16,9 @@ impl Policy for BuiltIn {
     fn select(&self, candidate: &Candidate) -> Selection {
         let settings = candidate.settings.values();
         match (settings.selector, candidate.scores()) {
-            (Selector::Score, Some(scores)) if scores.max >= settings.min_score => Selection::Due,
+            (Selector::Score, Some(scores)) if scores.max >= candidate.min_score() => {
+                Selection::Due
+            }
             (Selector::Score, Some(_)) => Selection::NotDue(Reason::SCORE_TOO_LOW),
             (Selector::Simple, Some(_)) => select_by_versions(candidate),
             // The score sorter drops what has no score, so only a shuffle can let it through.
@@ -44,6 +46,10 @@ impl Policy for BuiltIn {
                 Rank([inputs.iter().fold(0, |draw, input| scramble(draw ^ input)), 0, 0])
             }
         }
+    }
+
+    fn name(&self) -> Option<&str> {
+        None
     }
 
     fn rerank_every_ms(&self, settings: &Settings) -> Option<u64> {

@@ -24,12 +24,14 @@ impl<'a, P> Context<'a, P> {
         self.settings.values()
     }
 
+    #[inline]
     pub fn candidate<'b>(
         &'b self,
         partition: &'b PartitionState,
         stats: &'b Stats,
     ) -> Candidate<'b> {
-        Candidate { partition, stats, settings: self.settings }
+        let options = self.state.tables.options(partition.table);
+        Candidate { partition, stats, settings: self.settings, options, state: self.state }
     }
 
     /// The time that is `delay_ms` from now.

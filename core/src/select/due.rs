@@ -3,19 +3,26 @@
 use super::candidate::Candidate;
 use super::context::Context;
 use super::policy::{Policy, Selection};
-use crate::model::limits::MAX_TIME_MS;
-use crate::model::{Reason, TxnId};
+use crate::model::limits::{MAX_TIME_MS, later};
+use crate::model::{Reason, TxnId, scramble};
 use crate::settings::{GateScope, Selector};
 use crate::state::PartitionState;
 
 /// The time from which a partition without a job may start one, or why no time will do. The answer
-/// does not depend on the clock, which is what lets the scheduler keep it in an index.
+/// depends on the clock only through its table's window, so the scheduler can keep it in an index.
 #[inline]
 pub fn due_ms<P: Policy>(context: &Context<P>, candidate: &Candidate) -> Result<u64, Reason> {
     let (partition, stats, settings) = (candidate.partition, candidate.stats, context.values());
-    let is_listed = |id| settings.disable_ids.binary_search(&id).is_ok();
-    if is_listed(partition.id.0) || is_listed(partition.table.0) {
+    let is_listed = |id, own_list: &[u64]| {
+        settings.disable_ids.binary_search(&id).is_ok() || own_list.binary_search(&id).is_ok()
+    };
+    if is_listed(partition.id.0, &settings.disabled_partitions)
+        || is_listed(partition.table.0, &settings.disabled_tables)
+    {
         return Err(Reason::DISABLED);
+    }
+    if candidate.options.paused {
+        return Err(Reason::PAUSED);
     }
     if !stats.tracked {
         return Err(Reason::NO_SCORE);
@@ -25,17 +32,39 @@ pub fn due_ms<P: Policy>(context: &Context<P>, candidate: &Candidate) -> Result<
         if stats.scores().is_none() {
             return Err(Reason::NO_SCORE);
         }
-        if settings.manual_obeys_deadline { stats.not_before_ms } else { 0 }
+        let waits = settings.manual_obeys_deadline || stats.failed_starts > 0;
+        if waits { stats.not_before_ms } else { 0 }
     } else {
-        match context.policy.select(candidate) {
-            Selection::Due => stats.not_before_ms,
-            Selection::DueAt(from_ms) => stats.not_before_ms.max(from_ms.min(MAX_TIME_MS)),
+        let selected_ms = match context.policy.select(candidate) {
+            Selection::Due => 0,
+            Selection::DueAt(from_ms) => from_ms.min(MAX_TIME_MS),
             Selection::NotDue(reason) => return Err(reason),
+        };
+        let most = u16::from(stats.failures.max(stats.failed_starts));
+        if (1..=most).contains(&settings.give_up_after_failures) {
+            return Err(Reason::GAVE_UP);
         }
+        stats.not_before_ms.max(selected_ms).max(spread_ms(candidate))
     };
+    if !candidate.options.windows.is_open(context.now_ms) {
+        return Err(Reason::OUTSIDE_WINDOW);
+    }
     match holding_leftover(context, partition) {
         Some(_) => Err(Reason::RESTART_GATE),
         None => Ok(due_ms),
+    }
+}
+
+/// When the partition's share of `start_spread_ms` has passed. The share differs each time that it
+/// falls due, so that no partition is always last.
+#[inline]
+pub fn spread_ms(candidate: &Candidate) -> u64 {
+    let since_ms = candidate.waiting_since_ms();
+    match candidate.settings.values().start_spread_ms {
+        0 => 0,
+        spread_ms => {
+            later(since_ms, scramble(scramble(since_ms) ^ candidate.partition().0) % spread_ms)
+        }
     }
 }
 

@@ -3,14 +3,15 @@
 mod built_in;
 mod candidate;
 mod context;
+pub mod cost;
 mod due;
 mod policy;
 mod queue_key;
-mod urgency;
+pub mod urgency;
 
 pub use built_in::BuiltIn;
-pub use candidate::Candidate;
+pub use candidate::{Candidate, Piece};
 pub use context::Context;
 pub use due::{due_ms, holding_leftover};
 pub use policy::{Policy, Rank, Selection};
-pub use queue_key::{QueueKey, next_rank_ms, rank_ms};
+pub use queue_key::{QueueKey, rank_ms};

@@ -38,6 +38,13 @@ pub trait Policy {
     fn rerank_every_ms(&self, _settings: &Settings) -> Option<u64> {
         None
     }
+
+    /// The name in snapshots and traces, by which the tools know not to expect the built-in
+    /// policy's decisions. Default: the name of the type.
+    fn name(&self) -> Option<&str> {
+        let path = core::any::type_name::<Self>();
+        path.split('<').next()?.rsplit("::").next()
+    }
 }
 
 /// A policy's answer for one partition.

@@ -4,13 +4,13 @@ use super::candidate::Candidate;
 use super::context::Context;
 use super::policy::{Policy, Rank};
 use crate::model::PartitionId;
-use crate::model::limits::later;
 use core::cmp::Reverse;
 
 /// What the queue is sorted by, field by field. The greatest goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct QueueKey {
     requested: bool,
+    priority: i32,
     rank: Rank,
     // Ties fall to the lower id: hosts list partitions in any order, and all must agree.
     partition: Reverse<PartitionId>,
@@ -22,6 +22,7 @@ impl QueueKey {
     pub fn new(policy: &impl Policy, candidate: &Candidate, rank_ms: u64) -> Self {
         Self {
             requested: candidate.is_requested(),
+            priority: candidate.options.priority,
             rank: policy.rank(candidate, rank_ms),
             partition: Reverse(candidate.partition()),
         }
@@ -37,11 +38,4 @@ pub fn rank_ms<P: Policy>(context: &Context<P>) -> u64 {
     let period_ms = context.policy.rerank_every_ms(context.settings);
     let into_period = period_ms.and_then(|period_ms| context.now_ms.checked_rem(period_ms));
     into_period.map_or(0, |elapsed_ms| context.now_ms - elapsed_ms)
-}
-
-/// When ranks next change. It is at least a cycle away, since a shuffle changes every millisecond.
-pub fn next_rank_ms<P: Policy>(context: &Context<P>) -> Option<u64> {
-    let period_ms = context.policy.rerank_every_ms(context.settings).filter(|ms| *ms != 0)?;
-    let next_cycle_ms = context.after(context.values().cycle_interval_ms);
-    Some(later(rank_ms(context), period_ms).max(next_cycle_ms)).filter(|ms| *ms > context.now_ms)
 }

@@ -2,32 +2,35 @@
 //! so a rank holds until its partition changes. `libm` gives the same bits on every platform.
 
 use super::candidate::Candidate;
-use crate::model::Scores;
+use super::cost::Predictor;
 
-/// A tablet's compaction has a fixed cost, equal to that of merging this many segments.
-const FIXED_COST_SEGMENTS: f64 = 10.0;
-/// Added to each refill time, so that the busiest partitions are not put off without bound.
-const REFILL_FLOOR_S: f64 = 30.0;
-const REFILL_MAX_S: f64 = 3_600.0;
-/// Assumed of a partition that was already due when it was first seen.
-const REFILL_UNKNOWN_S: f64 = 120.0;
+/// Failures in a row halve the rank at most this many times.
+const MAX_HALVINGS: u8 = 12;
 
-/// What a job gains for its work. The cube keeps the highest scores down, and the root favours
-/// partitions that will stay compact for longer.
+/// What a job gains for each second of its work. A job removes `score` points, which stay away for
+/// longer where loads are rare. Each failure after the first halves it, which costs nothing on an
+/// idle cluster and lets healthy partitions go first on a busy one.
 pub fn of(candidate: &Candidate) -> f64 {
-    let Scores { avg, max, .. } = candidate.scores().unwrap_or_default();
-    let segments = (candidate.tablets().len() as f64 * avg).max(max);
-    // As many tablets at the max score as make up the mean: one hot tablet is a cheap job.
-    let work = segments / max * FIXED_COST_SEGMENTS + segments;
-    max * max * max * libm::sqrt(refill_s(candidate) + REFILL_FLOOR_S) / work
+    let (score, predictor) = (max_score(candidate), Predictor::for_rank(candidate));
+    let work_s: f64 = candidate.pieces().map(|piece| predictor.tablet_s(&piece)).sum();
+    let gain = score * score * libm::sqrt(predictor.seconds_per_point());
+    let halvings = candidate.failures().saturating_sub(1).min(MAX_HALVINGS);
+    gain * weight(candidate) / work_s / f64::from(1 << halvings)
 }
 
-/// How long it took to reach the threshold after its last compaction.
-fn refill_s(candidate: &Candidate) -> f64 {
-    match candidate.waiting_since_ms().saturating_sub(candidate.compacted_ms()) {
-        0 if candidate.stats.compacted_version.0 == 0 => REFILL_UNKNOWN_S,
-        refill_ms => (refill_ms as f64 / 1_000.0).min(REFILL_MAX_S),
-    }
+/// How much more than usual the partition's score matters. The cube keeps the highest scores down.
+pub fn weight(candidate: &Candidate) -> f64 {
+    let height = max_score(candidate) / high_score(candidate);
+    (1.0 + height * height * height) * (1.0 + candidate.reads_per_s().unwrap_or(0.0))
+}
+
+/// From this score on, a partition is compacted whatever that costs.
+pub fn high_score(candidate: &Candidate) -> f64 {
+    2.0 * candidate.min_score().max(1.0)
+}
+
+pub fn max_score(candidate: &Candidate) -> f64 {
+    candidate.scores().unwrap_or_default().max
 }
 
 /// `number` doubled for each `ageing_ms` waited, as a logarithm. All partitions age at one rate,

@@ -1,6 +1,7 @@
 //! The limits and delays that follow from the settings. The rules use these, and so can a host.
 
-use super::table::Values;
+use super::table::{ScoreOrder, Values};
+use crate::model::limits::NO_LIMIT;
 
 /// The highest punish factor by which `no_progress_delay_ms` grows.
 const NO_PROGRESS_FACTOR_MAX: u16 = 64;
@@ -8,7 +9,10 @@ const NO_PROGRESS_FACTOR_MAX: u16 = 64;
 impl Values {
     /// The slots of a cluster with this many live nodes.
     pub fn slot_limit(&self, live_nodes: u64) -> u64 {
-        let by_nodes = live_nodes.saturating_mul(self.slots_per_node.into());
+        let by_nodes = match self.slots_per_node {
+            0 if live_nodes > 0 => NO_LIMIT,
+            slots => live_nodes.saturating_mul(slots.into()),
+        };
         u64::try_from(self.max_tasks).unwrap_or(by_nodes)
     }
 
@@ -27,17 +31,29 @@ impl Values {
         grown_ms.min(self.failure_delay_max_ms).max(self.failure_delay_ms)
     }
 
-    /// The punish factor after a compaction that took the max score from `old_max` to `new_max`.
-    pub fn next_punish_factor(&self, factor: u16, old_max: f64, new_max: f64) -> u16 {
+    /// The punish factor after a compaction that took the max score from `old_max` to `new_max`, in
+    /// a table whose threshold is `min_score`.
+    pub(crate) fn next_punish_factor(
+        &self,
+        factor: u16,
+        [old_max, new_max, min_score]: [f64; 3],
+        partial: bool,
+    ) -> u16 {
         let doubled = factor.saturating_mul(2);
         if self.no_progress_delay_ms == 0 {
             // StarRocks punishes only a score that is exactly unchanged.
-            if new_max == old_max { doubled.min(self.punish_factor_max) } else { 1 }
-        } else if new_max >= old_max && new_max >= self.min_score {
+            let punished = new_max == old_max && (partial || !self.punish_only_partial);
+            if punished { doubled.min(self.punish_factor_max) } else { 1 }
+        } else if new_max >= old_max && new_max >= min_score {
             doubled.max(2).min(self.punish_factor_max.max(NO_PROGRESS_FACTOR_MAX))
         } else {
             1
         }
+    }
+
+    /// Whether any rule reads how fast partitions are loaded and compacted.
+    pub(crate) fn learns(&self) -> bool {
+        self.admit_by_load || self.score_order == ScoreOrder::Urgency
     }
 
     /// The time that a job may wait for its nodes after this many doublings. 0 means for ever.

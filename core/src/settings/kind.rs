@@ -1,7 +1,7 @@
 //! What each kind of setting accepts, and how loose spellings become exact ones.
 
 use crate::model::limits::cut;
-use crate::model::{Value, exact_integer, is_valid_score};
+use crate::model::{Value, Windows, exact_integer, is_valid_score};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -21,6 +21,8 @@ pub enum Kind {
     Choice(&'static [&'static str]),
     /// Ids joined by `;`.
     Ids,
+    /// Times of the week, as [`Windows`] reads them.
+    Windows,
 }
 
 impl Kind {
@@ -36,6 +38,7 @@ impl Kind {
             Self::Number => [5.0, 10.0, 25.0].map(Value::Number).into(),
             Self::Choice(words) => words.iter().copied().map(Value::from).collect(),
             Self::Ids => ["", "1;2", "100"].map(Value::from).into(),
+            Self::Windows => ["", "00:00-22:15", "22:14-22:20"].map(Value::from).into(),
         }
     }
 
@@ -57,6 +60,7 @@ impl Kind {
                 let word = words.iter().find(|word| word.eq_ignore_ascii_case(text))?;
                 Some(Value::from(*word))
             }
+            Self::Windows => text.parse::<Windows>().ok().map(|windows| windows.to_value()),
             Self::Ids => match value {
                 Value::Number(id) => self.accept(&Value::Integer(exact_integer(*id)?)),
                 _ => parse_ids(text).map(|ids| ids.to_value()),
@@ -118,6 +122,16 @@ impl Field for Vec<u64> {
     }
 }
 
+impl Field for Windows {
+    fn from_value(value: &Value) -> Option<Self> {
+        value.to_string().parse().ok()
+    }
+
+    fn to_value(&self) -> Value {
+        Value::Text(self.to_string())
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -126,6 +140,9 @@ impl fmt::Display for Kind {
             Self::Number => f.write_str("a number, 0 or more"),
             Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
             Self::Ids => f.write_str("table or partition ids joined by `;`"),
+            Self::Windows => {
+                f.write_str("windows such as `mon-fri 22:00-06:00 +02:00`, joined by `;`")
+            }
         }
     }
 }

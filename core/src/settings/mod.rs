@@ -16,10 +16,10 @@ pub use table::{GateScope, ScoreOrder, Selector, Sorter, Values};
 use crate::model::limits::cut;
 use crate::model::{Error, ErrorCode, Format};
 use alloc::format;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use kind::{QUOTED_BYTES, mismatch};
-use table::{ALIASES, DEFINITIONS, Definition};
+use table::{ALIASES, DEFINITIONS, Definition, RETIRED};
 
 const PRESET_KEY: &str = "preset";
 const FORMAT_KEY: &str = "format";
@@ -132,6 +132,12 @@ impl Settings {
         self.values.cycle_interval_ms
     }
 
+    /// For each retired setting that the overrides name, a sentence for the user.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let named = RETIRED.iter().filter(|(key, _)| self.override_index(key).is_ok());
+        named.map(|(key, instead)| format!("`{key}` no longer has any effect: {instead}"))
+    }
+
     /// The document that gives these settings.
     pub fn to_data(&self) -> SettingsData {
         let head = SettingsData::default()
@@ -164,16 +170,22 @@ impl Settings {
             self.rebase(preset.map_err(|error| error.within(PRESET_KEY))?);
             return Ok(PRESET_KEY);
         }
+        if let Some((key, _)) = RETIRED.iter().find(|(it, _)| it.eq_ignore_ascii_case(key.trim())) {
+            return Ok(self.keep_override(key, value.clone()));
+        }
         let setting = definition(key)?;
         let exact = setting.kind.accept(value);
         let exact = exact.filter(|exact| (setting.set)(&mut self.values, exact).is_some());
         let refusal = || invalid(setting.key, mismatch(&value.to_string(), setting.kind));
-        let exact = exact.ok_or_else(refusal)?;
-        match self.override_index(setting.key) {
-            Ok(at) => self.overrides[at].1 = exact,
-            Err(at) => self.overrides.insert(at, (setting.key, exact)),
+        Ok(self.keep_override(setting.key, exact.ok_or_else(refusal)?))
+    }
+
+    fn keep_override(&mut self, key: &'static str, value: Value) -> &'static str {
+        match self.override_index(key) {
+            Ok(at) => self.overrides[at].1 = value,
+            Err(at) => self.overrides.insert(at, (key, value)),
         }
-        Ok(setting.key)
+        key
     }
 
     fn override_index(&self, key: &str) -> Result<usize, usize> {

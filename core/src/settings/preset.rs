@@ -2,7 +2,7 @@
 
 use super::kind::mismatch;
 use super::table::{GateScope, ScoreOrder, Selector, Sorter, Upstream, Values};
-use crate::model::{Error, ErrorCode};
+use crate::model::{Error, ErrorCode, Windows};
 use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
@@ -14,8 +14,10 @@ pub enum Preset {
     /// `starrocks-3.1`: exactly StarRocks 3.1.7.
     #[default]
     StarRocks31,
-    /// `starrocks-3.5`: exactly StarRocks 3.5, quirks included.
+    /// `starrocks-3.5`: exactly StarRocks 3.5.0, quirks included.
     StarRocks35,
+    /// `starrocks-4.1`: exactly StarRocks 4.1 before 4.1.5.
+    StarRocks41,
     /// `max-first`: 3.5, ordered by the highest tablet score.
     MaxFirst,
     /// `adaptive`: lakepress's own, with every improvement switched on.
@@ -25,13 +27,14 @@ pub enum Preset {
 impl Preset {
     /// Every preset.
     pub const ALL: &'static [Self] =
-        &[Self::StarRocks31, Self::StarRocks35, Self::MaxFirst, Self::Adaptive];
+        &[Self::StarRocks31, Self::StarRocks35, Self::StarRocks41, Self::MaxFirst, Self::Adaptive];
 
     /// The name in documents and on the command line.
     pub const fn name(self) -> &'static str {
         match self {
             Self::StarRocks31 => "starrocks-3.1",
             Self::StarRocks35 => "starrocks-3.5",
+            Self::StarRocks41 => "starrocks-4.1",
             Self::MaxFirst => "max-first",
             Self::Adaptive => "adaptive",
         }
@@ -39,9 +42,9 @@ impl Preset {
 
     pub(super) fn models(self, upstream: Upstream) -> bool {
         match self {
-            Self::StarRocks31 => matches!(upstream, Upstream::Both | Upstream::Only31),
-            Self::StarRocks35 | Self::MaxFirst => {
-                matches!(upstream, Upstream::Both | Upstream::Only35)
+            Self::StarRocks31 => matches!(upstream, Upstream::All | Upstream::Only31),
+            Self::StarRocks35 | Self::StarRocks41 | Self::MaxFirst => {
+                matches!(upstream, Upstream::All | Upstream::From35)
             }
             Self::Adaptive => false,
         }
@@ -89,8 +92,18 @@ impl Preset {
                 count_versions_from_zero: false,
                 ageing_ms: 0,
                 table_turn_ms: 0,
-                node_busy_tablets: 0,
-                oversized_beside_limit: false,
+                admit_by_load: false,
+                list_only_due_tablets: false,
+                punish_only_partial: false,
+                require_live_nodes: false,
+                file_bundling: false,
+                disabled_tables: Vec::new(),
+                disabled_partitions: Vec::new(),
+                windows: Windows::default(),
+                bytes_per_hour: 0,
+                start_spread_ms: 0,
+                begin_timeout_ms: 60_000,
+                give_up_after_failures: 0,
                 failure_delay_max_ms: 0,
                 no_progress_delay_ms: 0,
                 job_timeout_ms: 0,
@@ -120,6 +133,14 @@ impl Preset {
                 count_versions_from_zero: true,
                 ..Self::StarRocks31.values()
             },
+            Self::StarRocks41 => Values {
+                allow_partial_success: true,
+                punish_only_partial: true,
+                restart_gate_needs_publish: false,
+                require_live_nodes: true,
+                file_bundling: true,
+                ..Self::StarRocks35.values()
+            },
             Self::MaxFirst => {
                 Values { score_order: ScoreOrder::MaxFirst, ..Self::StarRocks35.values() }
             }
@@ -137,9 +158,10 @@ impl Preset {
                 delay_unplaced_tablets: true,
                 ageing_ms: 1_200_000,
                 table_turn_ms: 120_000,
-                node_busy_tablets: 6,
-                oversized_beside_limit: true,
-                failure_delay_max_ms: 240_000,
+                slots_per_node: 0,
+                admit_by_load: true,
+                list_only_due_tablets: true,
+                failure_delay_max_ms: 30_000,
                 no_progress_delay_ms: 30_000,
                 job_timeout_ms: 900_000,
                 alert_after_ms: 60_000,

@@ -1,6 +1,6 @@
 //! The JSON Schema of a settings document, made from the table.
 
-use super::table::DEFINITIONS;
+use super::table::{ALIASES, DEFINITIONS};
 use super::{FORMAT_KEY, Kind, PRESET_KEY, Preset};
 use crate::model::{Format, PartitionId, SettingsData};
 use alloc::vec::Vec;
@@ -27,12 +27,16 @@ impl schemars::JsonSchema for SettingsData {
                 }
                 Kind::Number => json!({"type": "number", "minimum": 0}),
                 Kind::Choice(words) => json!({"enum": words}),
+                Kind::Windows => json!({"type": "string"}),
                 Kind::Ids => json!({"anyOf": [
                     {"type": "string"},
                     {"type": "array", "items": generator.subschema_for::<PartitionId>()},
                 ]}),
             };
             schema["description"] = setting.meaning.into();
+            for (alias, _) in ALIASES.iter().filter(|(_, key)| *key == setting.key) {
+                properties.insert((*alias).into(), schema.clone());
+            }
             properties.insert(setting.key.into(), schema);
         }
         schemars::json_schema!({

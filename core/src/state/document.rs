@@ -1,10 +1,10 @@
 //! Between the state and the snapshot document. Both directions name every field of the document,
 //! so that the compiler points here when one is added.
 
-use super::partitions::PartitionState;
+use super::partition::PartitionState;
 use super::stats::Stats;
 use super::{State, history};
-use crate::model::{Format, LastPoll, Partition, SnapshotData, sorted_by_key};
+use crate::model::{Format, IdSet, LastPoll, Node, Partition, SnapshotData, sorted_by_key};
 use crate::settings::Settings;
 use alloc::vec::Vec;
 
@@ -34,7 +34,21 @@ impl State {
             last_turn_ms,
             last_turn_table,
             last_poll,
+            rules: _,
+            policy,
+            host,
+            learned,
+            budget,
+            abandoned,
+            early,
+            ended_txns,
         } = data;
+        (self.policy, self.host, self.learned, self.budget) = (policy, host, learned, budget);
+        self.abandoned = abandoned.into();
+        for event in early {
+            self.early.keep(event);
+        }
+        ended_txns.into_iter().for_each(|txn| self.leftovers.end(txn));
         (self.now_ms, self.leader, self.ready, self.settings) = (now_ms, leader, ready, settings);
         self.last_sweep_ms = last_sweep_ms.unwrap_or(now_ms);
         (self.last_turn_ms, self.last_turn_table) =
@@ -47,12 +61,15 @@ impl State {
         history::fill_capacities(&mut self.history, self.settings.values());
 
         if let Some(listed) = nodes {
-            listed.iter().for_each(|node| self.nodes.put(node.id, node.alive));
+            listed.into_iter().for_each(|node| self.nodes.put(node));
         } else {
-            let tablets = self.partitions.iter().flat_map(|partition| &partition.tablets);
+            let tablets = self.partitions.iter().flat_map(PartitionState::tablets);
             let tasks = jobs.iter().flat_map(|job| &job.tasks);
             let named = tablets.filter_map(|tablet| tablet.node).chain(tasks.map(|task| task.node));
-            named.for_each(|node| self.nodes.put(node, true));
+            named
+                .collect::<IdSet<_>>()
+                .into_iter()
+                .for_each(|id| self.nodes.put(Node::new(id, true)));
         }
         tables.into_iter().for_each(|table| self.tables.put(table));
         for partition in self.partitions.iter_mut() {
@@ -69,14 +86,28 @@ impl State {
     /// The caller counts the partition in its table.
     pub(super) fn insert_partition(&mut self, partition: Partition) {
         let stats = Stats::from_document(&partition);
-        let Partition { id, table, name, tablets, dropped, .. } = partition;
+        let Partition { id, table, name, tablets, dropped, failure, tablet_stats, .. } = partition;
         if let Some(name) = name {
             self.names.insert(id, name);
         }
         if dropped {
             self.dropped.insert(id);
         }
-        self.partitions.insert(PartitionState { id, table, tablets: tablets.into(), stats });
+        let mut new = PartitionState::new(id, table, stats, tablets.into());
+        if partition.learned.is_some()
+            || partition.reads_per_s.is_some()
+            || !tablet_stats.is_empty()
+        {
+            let details = new.details_mut();
+            details.learned = partition.learned;
+            details.reads_per_s = partition.reads_per_s.unwrap_or(0.0);
+            details.backlogs_version = partition.tablet_stats_version.unwrap_or(stats.version);
+        }
+        self.partitions.insert(new);
+        if failure.is_some() || !tablet_stats.is_empty() {
+            self.partitions.set_tablet_stats(id, &tablet_stats);
+            self.set_failure(id, failure);
+        }
     }
 
     pub fn to_data(&self) -> SnapshotData {
@@ -92,7 +123,7 @@ impl State {
             leader: self.leader,
             ready: self.ready,
             settings: self.settings.to_data(),
-            nodes: Some(self.nodes.in_order()),
+            nodes: Some(self.nodes.iter().copied().collect()),
             tables: self.tables.in_order(),
             partitions: Vec::new(),
             jobs: self.jobs.iter().cloned().collect(),
@@ -106,13 +137,26 @@ impl State {
                 tried: sorted_by_key(self.tried.iter().copied(), |partition| *partition),
                 leading: self.leading,
             }),
+            rules: SnapshotData::RULES,
+            policy: self.policy.clone(),
+            host: self.host,
+            learned: self.learned,
+            budget: self.budget,
+            abandoned: self.abandoned.iter().cloned().collect(),
+            early: self.early.in_order(),
+            ended_txns: self.leftovers.ended().iter().copied().collect(),
         }
     }
 
     pub fn partition_data(&self, partition: &PartitionState) -> Partition {
         let mut data = Partition {
             name: self.names.get(&partition.id).cloned(),
-            tablets: partition.tablets.to_vec(),
+            tablets: partition.tablets().to_vec(),
+            failure: partition.failure().cloned(),
+            tablet_stats: partition.tablets_with_stats().filter_map(|(_, stats)| stats).collect(),
+            tablet_stats_version: partition.tablet_stats_version(),
+            reads_per_s: partition.reads_per_s(),
+            learned: partition.learned().copied(),
             dropped: self.dropped.contains(&partition.id),
             ..Partition::new(partition.id, partition.table)
         };

@@ -1,177 +1,82 @@
-//! How each event changes the state.
+//! Which change each event makes. The changes are in `catalog`, `versions` and `outcomes`.
 
 use super::State;
 use super::change::{Change, Watcher};
-use super::update::Update;
-use crate::model::{
-    DbId, Event, Leftover, Partition, PartitionId, Scores, SettingsData, TableId, TableState,
-    TxnId, Version,
-};
-use crate::settings::GateScope;
+use super::update::{Applied, Update};
+use crate::model::{Event, Notice, TableState};
 
 impl State {
     /// Applies an event that [`validate`](Self::validate) has passed.
-    pub fn apply(&mut self, event: &Event, watcher: &mut dyn Watcher<Self>) {
-        Update { state: self, watcher }.apply(event);
+    pub fn apply(&mut self, event: &Event, watcher: &mut dyn Watcher<Self>) -> Option<Notice> {
+        Update { state: self, watcher, event }.apply().err()
     }
 }
 
 impl Update<'_> {
-    fn apply(&mut self, event: &Event) {
-        match *event {
+    fn apply(&mut self) -> Applied {
+        match *self.event {
             Event::Role { leader, ready } => {
                 (self.state.leader, self.state.ready) = (leader, ready);
                 self.state.leading &= leader;
             }
-            Event::Leftover(leftover) => self.add_leftover(leftover),
-            Event::Configure(ref changes) => self.configure(changes),
-            Event::Node { node, alive } => self.state.nodes.put(node, alive),
-            Event::NodeDropped { node } => self.state.nodes.remove(node),
+            Event::Leftover(leftover) => self.add_leftover(leftover)?,
+            Event::Configure(ref changes) => self.configure(changes)?,
+            Event::Host(abilities) => {
+                if abilities != self.state.host {
+                    self.announce(Change::AllPartitions);
+                    self.state.host = abilities;
+                }
+            }
+            Event::Node { node, alive } => self.node(node, alive),
+            Event::NodeThreads { node, threads } => self.node_threads(node, threads)?,
+            Event::NodeDropped { node } => self.node_dropped(node)?,
 
             Event::Partition { partition, table, db, ref name, version, ref tablets } => {
-                self.add_partition_if_new(partition, table, db, version);
-                if self.announce_if_live(partition) {
-                    self.state.partitions.set_tablets(partition, tablets);
-                    if let Some(stats) = self.state.partitions.stats_mut(partition) {
-                        stats.listed(version);
-                    }
-                    if let Some(name) = name {
-                        self.state.names.insert(partition, name.clone());
-                    }
-                }
+                self.partition(partition, (table, db), name, version, tablets)?;
             }
             Event::TabletMoved { partition, tablet, node } => {
-                if self.announce_if_live(partition) {
-                    self.state.partitions.move_tablet(partition, tablet, node);
-                }
+                self.tablet_moved(partition, tablet, node)?;
             }
+            Event::TableOptions { table, ref options } => self.table_options(table, options),
             Event::SchemaChange { table, active } => {
                 let state = if active { TableState::SchemaChange } else { TableState::Normal };
                 self.state.tables.set_state(table, state);
             }
-            Event::PartitionDropped { partition } => {
-                if self.state.partitions.get(partition).is_some() {
-                    self.announce(Change::Job(partition));
-                    self.state.dropped.insert(partition);
-                }
-            }
-            Event::TableDropped { table } => {
-                self.announce(Change::AllJobs);
-                self.state.tables.set_state(table, TableState::Dropped);
-            }
-            Event::DbDropped { db } => {
-                self.announce(Change::AllJobs);
-                self.state.tables.drop_db(db);
-            }
+            Event::PartitionDropped { partition } => self.partition_dropped(partition)?,
+            Event::TableDropped { table } => self.table_dropped(table)?,
+            Event::DbDropped { db } => self.db_dropped(db)?,
 
             Event::Loaded { partition, version, scores, at_ms } => {
-                if self.announce_if_live(partition)
-                    && let Some(stats) = self.state.partitions.stats_mut(partition)
-                {
-                    stats.loaded(self.state.settings.values(), version, scores, at_ms);
-                }
+                self.loaded(partition, version, scores, at_ms)?;
             }
-            Event::Manual { partition } => {
-                if self.state.settings.values().manual_requests
-                    && self.announce_if_live(partition)
-                    && let Some(stats) = self.state.partitions.stats_mut(partition)
-                {
-                    stats.requested(self.state.now_ms);
-                }
+            Event::TabletStats { partition, version, ref tablets } => {
+                self.tablet_stats(partition, version, tablets)?;
             }
+            Event::Reads { partition, per_s } => self.reads(partition, per_s)?,
+            Event::Manual { partition } => self.manual(partition)?,
             Event::Published { txn, partition, version, scores, at_ms } => {
-                self.published(txn, partition, version, scores, at_ms);
-            }
-            Event::TxnAborted { txn } => {
-                if !self.state.settings.values().restart_gate_needs_publish {
-                    self.end_leftover(txn);
-                }
+                self.published(txn, partition, version, scores, at_ms)?;
             }
 
-            Event::Began { partition, started_ms, txn } => self.began(partition, started_ms, txn),
+            Event::Began { partition, started_ms, txn } => {
+                self.began(partition, started_ms, txn)?
+            }
             Event::BeginRefused { partition, started_ms, ref error } => {
-                self.begin_refused(partition, started_ms, error);
+                self.begin_refused(partition, started_ms, error)?;
             }
-            Event::SendFailed { txn, node, ref error } => self.send_failed(txn, node, error),
+            Event::SendFailed { txn, node, ref error } => self.send_failed(txn, node, error)?,
+            Event::TaskProgress { txn, node, done, at_ms } => {
+                self.task_progress(txn, node, done, at_ms)?;
+            }
             Event::TaskReplied { txn, node, ref failed_tablets, ref error } => {
-                self.task_replied(txn, node, failed_tablets, error);
+                self.task_replied(txn, node, failed_tablets, error)?;
             }
-            Event::TaskFailed { txn, node, ref error } => self.task_failed(txn, node, error),
-            Event::Committed { txn } => self.committed(txn),
-            Event::CommitFailed { txn, ref error } => self.commit_failed(txn, error),
+            Event::TaskFailed { txn, node, ref error } => self.task_failed(txn, node, error)?,
+            Event::Committed { txn } => self.committed(txn)?,
+            Event::CommitFailed { txn, ref error } => self.commit_failed(txn, error)?,
+            Event::CommitUnknown { txn, ref error } => self.commit_unknown(txn, error)?,
+            Event::TxnAborted { txn } => self.txn_aborted(txn)?,
         }
-    }
-
-    fn configure(&mut self, changes: &SettingsData) {
-        if let Ok(settings) = self.state.settings.changed(changes)
-            && settings != self.state.settings
-        {
-            self.announce(Change::AllPartitions);
-            self.state.settings = settings;
-        }
-    }
-
-    fn add_partition_if_new(
-        &mut self,
-        id: PartitionId,
-        table: TableId,
-        db: DbId,
-        version: Version,
-    ) {
-        if self.state.partitions.get(id).is_none() {
-            let waiting_since_ms = Some(self.state.now_ms);
-            let new = Partition::new(id, table);
-            self.state.insert_partition(Partition {
-                version,
-                tracked: false,
-                waiting_since_ms,
-                ..new
-            });
-            self.state.tables.add_partition(table, db);
-        }
-    }
-
-    fn published(
-        &mut self,
-        txn: TxnId,
-        partition: PartitionId,
-        version: Version,
-        scores: Option<Scores>,
-        at_ms: u64,
-    ) {
-        let is_live = self.announce_if_live(partition);
-        if is_live && let Some(stats) = self.state.partitions.stats_mut(partition) {
-            stats.compacted(self.state.settings.values(), version, scores, at_ms);
-        }
-        if is_live || !self.state.settings.values().restart_gate_needs_publish {
-            self.end_leftover(txn);
-        }
-        self.job_visible(txn);
-    }
-
-    fn add_leftover(&mut self, leftover: Leftover) {
-        if self.state.leading || self.state.jobs.of_txn(leftover.txn).is_some() {
-            return;
-        }
-        if self.state.settings.values().restart_gate != GateScope::Cluster {
-            self.announce(Change::AllPartitions);
-        }
-        self.state.leftovers.insert(leftover);
-    }
-
-    fn end_leftover(&mut self, txn: TxnId) {
-        if let Some(leftover) = self.state.leftovers.get(txn) {
-            self.announce(Change::LeftoverEnds(*leftover));
-            self.state.leftovers.remove(txn);
-        }
-    }
-
-    /// Gives whether the partition is known and not dropped, and so may be changed now.
-    fn announce_if_live(&mut self, id: PartitionId) -> bool {
-        let is_live = self.state.partitions.get(id).is_some_and(|it| !self.state.is_dropped(it));
-        if is_live {
-            self.announce(Change::Partition(id));
-        }
-        is_live
+        Ok(())
     }
 }

@@ -1,7 +1,10 @@
 //! Running jobs, found by partition or transaction, and the slots that they hold.
 
 use super::job_index::JobIndex;
-use crate::model::{IdMap, Job, NodeId, PartitionId, TaskState, TxnId, sorted_by_key};
+use crate::model::{
+    Forecast, IdMap, Job, JobTask, NodeId, PartitionId, TaskState, TxnId, sorted_by_key,
+};
+use alloc::collections::BTreeSet;
 use alloc::string::String;
 
 #[derive(Clone, Debug, Default)]
@@ -10,6 +13,8 @@ pub struct Jobs {
     by_txn: IdMap<TxnId, PartitionId>,
     slots: u64,
     index: JobIndex,
+    /// The tasks with a forecast whose answer no poll has seen yet.
+    untimed_answers: BTreeSet<(PartitionId, NodeId)>,
 }
 
 impl Jobs {
@@ -49,6 +54,8 @@ impl Jobs {
             self.by_txn.insert(txn, job.partition);
         }
         self.index.insert(&job);
+        let untimed = job.tasks.iter().filter(|task| is_untimed_answer(task));
+        self.untimed_answers.extend(untimed.map(|task| (job.partition, task.node)));
         self.by_partition.insert(job.partition, job);
     }
 
@@ -85,5 +92,26 @@ impl Jobs {
         (job.tasks[at].state, job.tasks[at].error) = (state, error);
         self.slots -= job.tasks[at].tablets.len() as u64;
         self.index.task_answered(job, &job.tasks[at]);
+        self.untimed_answers.extend(is_untimed_answer(&job.tasks[at]).then_some((partition, node)));
     }
+
+    pub(super) fn take_untimed_answers(&mut self) -> BTreeSet<(PartitionId, NodeId)> {
+        core::mem::take(&mut self.untimed_answers)
+    }
+
+    /// The caller must leave the task's state and tablets as they are.
+    pub(super) fn task_mut(&mut self, job: PartitionId, node: NodeId) -> Option<&mut JobTask> {
+        let job = self.by_partition.get_mut(&job)?;
+        let at = job.task_index(node)?;
+        job.tasks.get_mut(at)
+    }
+
+    pub(super) fn forecast_mut(&mut self, job: PartitionId, node: NodeId) -> Option<&mut Forecast> {
+        self.task_mut(job, node)?.forecast.as_mut()
+    }
+}
+
+fn is_untimed_answer(task: &JobTask) -> bool {
+    task.state != TaskState::Pending
+        && task.forecast.as_ref().is_some_and(|it| it.answered_ms.is_none())
 }

@@ -1,19 +1,29 @@
 //! Transactions from before a restart, found by what they hold back.
 
 use crate::model::{IdMap, Leftover, PartitionId, TableId, TxnId, sorted_by_key};
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec::Vec;
+
+/// How many ended transactions are remembered.
+pub const MAX_ENDED_TXNS: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub struct Leftovers {
     by_txn: IdMap<TxnId, Leftover>,
     by_table: BTreeSet<(TableId, TxnId)>,
     by_partition: BTreeSet<(PartitionId, TxnId)>,
+    /// A leftover that is reported after its own end would otherwise hold for ever.
+    ended: VecDeque<TxnId>,
 }
 
 impl Leftovers {
     pub fn in_order(&self) -> Vec<Leftover> {
         sorted_by_key(self.by_txn.values().copied(), |leftover| leftover.txn)
+    }
+
+    /// The latest transactions of others that ended, oldest first.
+    pub fn ended(&self) -> &VecDeque<TxnId> {
+        &self.ended
     }
 
     pub fn is_empty(&self) -> bool {
@@ -44,7 +54,11 @@ impl Leftovers {
         }
     }
 
-    pub(super) fn remove(&mut self, txn: TxnId) {
+    pub(super) fn end(&mut self, txn: TxnId) {
+        if !self.ended.contains(&txn) {
+            self.ended.drain(..(self.ended.len() + 1).saturating_sub(MAX_ENDED_TXNS));
+            self.ended.push_back(txn);
+        }
         if let Some(leftover) = self.by_txn.remove(&txn) {
             self.by_table.remove(&(leftover.table, txn));
             self.by_partition.remove(&(leftover.partition, txn));

@@ -4,33 +4,44 @@
 //! a cycle's decisions. A snapshot is a state; a scheduler is a state and an index.
 
 mod booking;
+mod budget;
 mod builder;
+mod catalog;
 mod change;
 mod chunks;
 mod document;
+mod early;
 mod events;
 mod history;
 mod job_index;
 mod jobs;
+mod learning;
 mod leftovers;
 mod nodes;
 mod outcomes;
+mod partition;
 mod partitions;
 mod snapshot;
 mod stats;
 mod tables;
 mod update;
 mod validate;
+mod validate_facts;
+mod versions;
 
-pub use booking::Booking;
+pub use booking::{Booking, Ended};
 pub use builder::SnapshotBuilder;
 pub use change::{Change, Watcher};
-pub use partitions::PartitionState;
+pub use partition::PartitionState;
 pub use snapshot::Snapshot;
 pub use stats::Stats;
 
-use crate::model::{History, IdMap, IdSet, PartitionId, TableId, sorted_by_key};
+use crate::model::{
+    AbandonedStart, Budget, ClusterLearned, History, HostAbilities, IdMap, IdSet, PartitionId,
+    TableId, sorted_by_key,
+};
 use crate::settings::Settings;
+use alloc::collections::{BTreeSet, VecDeque};
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -53,6 +64,14 @@ pub struct State {
     pub last_poll_ms: Option<u64>,
     /// The partitions that a poll at `last_poll_ms` tried to start.
     pub tried: IdSet<PartitionId>,
+    pub policy: Option<String>,
+    pub host: HostAbilities,
+    pub learned: ClusterLearned,
+    pub budget: Budget,
+    pub abandoned: VecDeque<AbandonedStart>,
+    /// The partitions whose transactions do not begin, by when their failures started.
+    pub failing_begins: BTreeSet<(u64, PartitionId)>,
+    early: early::EarlyEvents,
     /// The partitions that were dropped by themselves, and not with their table.
     dropped: IdSet<PartitionId>,
     names: IdMap<PartitionId, String>,
@@ -63,6 +82,11 @@ pub struct State {
 impl State {
     pub fn name(&self, partition: PartitionId) -> Option<&str> {
         self.names.get(&partition).map(String::as_str)
+    }
+
+    /// The threshold of this table's partitions.
+    pub fn min_score(&self, table: TableId) -> f64 {
+        self.tables.options(table).min_score.unwrap_or(self.settings.min_score())
     }
 
     /// Whether the partition, its table or its database has left the catalog.

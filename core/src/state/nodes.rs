@@ -1,34 +1,39 @@
 //! The registered nodes.
 
-use crate::model::{IdMap, Node, NodeId, sorted_by_key};
-use alloc::vec::Vec;
+use crate::model::{Node, NodeId};
+use alloc::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default)]
 pub struct Nodes {
-    alive_by_id: IdMap<NodeId, bool>,
+    by_id: BTreeMap<NodeId, Node>,
     alive: u64,
 }
 
 impl Nodes {
-    pub fn in_order(&self) -> Vec<Node> {
-        let nodes = self.alive_by_id.iter().map(|(id, alive)| Node::new(*id, *alive));
-        sorted_by_key(nodes, |node| node.id)
+    /// In order of id.
+    pub fn iter(&self) -> impl Iterator<Item = &Node> {
+        self.by_id.values()
     }
 
-    pub fn contains(&self, id: NodeId) -> bool {
-        self.alive_by_id.contains_key(&id)
+    pub fn get(&self, id: NodeId) -> Option<&Node> {
+        self.by_id.get(&id)
+    }
+
+    pub fn is_alive(&self, id: NodeId) -> bool {
+        self.get(id).is_some_and(|node| node.alive)
     }
 
     pub fn alive_count(&self) -> u64 {
         self.alive
     }
 
-    pub(super) fn put(&mut self, id: NodeId, alive: bool) {
-        self.alive -= u64::from(self.alive_by_id.insert(id, alive) == Some(true));
-        self.alive += u64::from(alive);
+    pub(super) fn put(&mut self, node: Node) {
+        self.remove(node.id);
+        self.alive += u64::from(node.alive);
+        self.by_id.insert(node.id, node);
     }
 
     pub(super) fn remove(&mut self, id: NodeId) {
-        self.alive -= u64::from(self.alive_by_id.remove(&id) == Some(true));
+        self.alive -= u64::from(self.by_id.remove(&id).is_some_and(|node| node.alive));
     }
 }

@@ -2,24 +2,41 @@
 //! state is late or repeated, and changes nothing.
 
 use super::change::Change;
-use super::update::Update;
+use super::early::Awaited;
+use super::update::{Applied, Update, late};
 use crate::model::limits::{MAX_TEXT_BYTES, cut, later};
 use crate::model::{
-    IdSet, Job, JobState, JobTask, NodeId, PartitionId, TabletId, TaskState, TxnId,
+    IdSet, Job, JobState, NodeId, Notice, PartitionId, Progress, Reason, TabletId, TaskState, TxnId,
 };
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
+
+/// The least pause before a commit with an unknown outcome is asked for again.
+const MIN_RECOMMIT_MS: u64 = 1_000;
 
 impl Update<'_> {
-    pub fn began(&mut self, partition: PartitionId, started_ms: u64, txn: TxnId) {
-        if !self.is_starting(partition, started_ms) {
-            return;
+    pub fn began(&mut self, partition: PartitionId, started_ms: u64, txn: TxnId) -> Applied {
+        let is_abandoned = self.state.abandoned.iter().any(|start| start.txn == Some(txn));
+        if is_abandoned || self.state.jobs.of_txn(txn).is_some() {
+            return Err(late(format_args!("transaction {txn} has begun already")));
         }
+        if let Some(at) = self.abandoned_start(partition, started_ms) {
+            self.state.abandoned[at].txn = Some(txn);
+            let message = format!(
+                "the start of partition {partition} was given up, so transaction {txn} will be aborted"
+            );
+            return Err(Notice::ignored(Reason::BEGIN_TIMED_OUT, message));
+        }
+        let own_ms = self.starting_job(partition, started_ms)?;
         self.update_job(partition, |job| (job.state, job.txn) = (JobState::Running, Some(txn)));
         // StarRocks sets the success delay at every good start. The job's end overwrites it.
         if let Some(stats) = self.state.partitions.stats_mut(partition) {
-            stats.delayed(later(started_ms, self.state.settings.values().success_delay_ms));
+            stats.delayed(later(own_ms, self.state.settings.values().success_delay_ms));
         }
+        self.state.note_begin_succeeded(partition);
+        self.apply_early(Awaited::Txn(txn));
+        same_start(partition, own_ms, started_ms)
     }
 
     pub fn begin_refused(
@@ -27,17 +44,34 @@ impl Update<'_> {
         partition: PartitionId,
         started_ms: u64,
         error: &Option<String>,
-    ) {
-        if self.is_starting(partition, started_ms) {
-            self.fail_job(partition, JobState::BeginRefused, shortened(error));
+    ) -> Applied {
+        if let Some(at) = self.abandoned_start(partition, started_ms) {
+            self.state.abandoned.remove(at);
+            return Err(late(format_args!(
+                "the start of partition {partition} was given up already"
+            )));
         }
+        let own_ms = self.starting_job(partition, started_ms)?;
+        self.fail_job(partition, JobState::BeginRefused, shortened(error));
+        same_start(partition, own_ms, started_ms)
     }
 
-    pub fn send_failed(&mut self, txn: TxnId, node: NodeId, error: &Option<String>) {
-        let Some((partition, _)) = self.pending_task(txn, node) else { return };
+    pub fn send_failed(&mut self, txn: TxnId, node: NodeId, error: &Option<String>) -> Applied {
+        let partition = self.job_awaiting(txn, node)?.partition;
         self.answer(partition, node, TaskState::Failed, None);
         let error = shortened(error).unwrap_or_else(|| format!("node {node} was not reached"));
         self.fail_job(partition, JobState::SendFailed, Some(error));
+        Ok(())
+    }
+
+    pub fn task_progress(&mut self, txn: TxnId, node: NodeId, done: f64, at_ms: u64) -> Applied {
+        let partition = self.job_awaiting(txn, node)?.partition;
+        if let Some(task) = self.state.jobs.task_mut(partition, node)
+            && done > task.progress.map_or(0.0, |known| known.done)
+        {
+            task.progress = Some(Progress { done, at_ms });
+        }
+        Ok(())
     }
 
     pub fn task_replied(
@@ -46,62 +80,131 @@ impl Update<'_> {
         node: NodeId,
         failed_tablets: &[TabletId],
         error: &Option<String>,
-    ) {
-        let Some((partition, task)) = self.pending_task(txn, node) else { return };
+    ) -> Applied {
+        let job = self.job_awaiting(txn, node)?;
+        let (partition, error) = (job.partition, shortened(error));
         let Some(first) = failed_tablets.first() else {
-            return self.answer(partition, node, TaskState::Succeeded, None);
+            let state = if error.is_some() { TaskState::Failed } else { TaskState::Succeeded };
+            self.answer(partition, node, state, error.clone());
+            return error.map_or(Ok(()), |error| {
+                let message =
+                    format!("node {node} failed its whole task of transaction {txn}: {error}");
+                Err(Notice::taken(Reason::ERROR_IN_REPLY, message))
+            });
         };
         let failed: IdSet<_> = failed_tablets.iter().copied().collect();
-        let all_failed = task.tablets.iter().all(|tablet| failed.contains(tablet));
-        let state = if all_failed { TaskState::Failed } else { TaskState::Partial };
-        let error =
-            shortened(error).unwrap_or_else(|| format!("tablet {first} failed on node {node}"));
+        let own = job.task(node).filter(|_| job.aggregator.is_none());
+        let some_compacted = own.is_some_and(|it| it.tablets.iter().any(|id| !failed.contains(id)));
+        let state = if some_compacted { TaskState::Partial } else { TaskState::Failed };
+        let error = error.unwrap_or_else(|| format!("tablet {first} failed on node {node}"));
         self.answer(partition, node, state, Some(error));
+        Ok(())
     }
 
-    pub fn task_failed(&mut self, txn: TxnId, node: NodeId, error: &Option<String>) {
-        if let Some((partition, _)) = self.pending_task(txn, node) {
-            self.answer(partition, node, TaskState::Failed, shortened(error));
+    pub fn task_failed(&mut self, txn: TxnId, node: NodeId, error: &Option<String>) -> Applied {
+        let partition = self.job_awaiting(txn, node)?.partition;
+        self.answer(partition, node, TaskState::Failed, shortened(error));
+        Ok(())
+    }
+
+    pub fn committed(&mut self, txn: TxnId) -> Applied {
+        let partition = self.committing_job(txn)?;
+        self.update_job(partition, |job| (job.state, job.error) = (JobState::Committed, None));
+        Ok(())
+    }
+
+    pub fn commit_failed(&mut self, txn: TxnId, error: &Option<String>) -> Applied {
+        let partition = self.committing_job(txn)?;
+        self.fail_job(partition, JobState::CommitFailed, shortened(error));
+        Ok(())
+    }
+
+    pub fn commit_unknown(&mut self, txn: TxnId, error: &Option<String>) -> Applied {
+        let partition = self.committing_job(txn)?;
+        let pause_ms = self.state.settings.values().failure_delay_ms.max(MIN_RECOMMIT_MS);
+        let again_ms = later(self.state.now_ms, pause_ms);
+        self.update_job(partition, |job| {
+            (job.recommit_ms, job.error) = (job.recommit_ms.or(Some(again_ms)), shortened(error));
+        });
+        Ok(())
+    }
+
+    /// A job whose tasks still run learns of the abort when its commit fails, as in StarRocks.
+    pub fn txn_aborted(&mut self, txn: TxnId) -> Applied {
+        let is_leftover = self.state.leftovers.get(txn).is_some();
+        if is_leftover && self.state.settings.values().restart_gate_needs_publish {
+            let message =
+                format!("transaction {txn} still holds, since restart_gate_needs_publish is on");
+            return Err(Notice::ignored(Reason::RESTART_GATE, message));
         }
-    }
-
-    pub fn committed(&mut self, txn: TxnId) {
-        if let Some(partition) = self.job_in(txn, &[JobState::Committing]) {
-            self.update_job(partition, |job| job.state = JobState::Committed);
+        if is_leftover || self.state.jobs.of_txn(txn).is_none() {
+            self.end_leftover(txn);
         }
-    }
-
-    pub fn commit_failed(&mut self, txn: TxnId, error: &Option<String>) {
-        if let Some(partition) = self.job_in(txn, &[JobState::Committing]) {
-            self.fail_job(partition, JobState::CommitFailed, shortened(error));
+        match is_leftover {
+            true => Ok(()),
+            false => self.commit_failed(txn, &Some("the transaction was aborted".into())),
         }
     }
 
     /// Visibility proves the commit, whichever report came first.
     pub fn job_visible(&mut self, txn: TxnId) {
         use JobState::{CommitFailed, Committed, Committing};
-        if let Some(partition) = self.job_in(txn, &[Committing, Committed, CommitFailed]) {
-            self.update_job(partition, |job| (job.state, job.error) = (JobState::Visible, None));
+        let job = self.state.jobs.of_txn(txn);
+        if let Some(job) =
+            job.filter(|it| matches!(it.state, Committing | Committed | CommitFailed))
+        {
+            self.update_job(job.partition, |job| {
+                (job.state, job.error) = (JobState::Visible, None)
+            });
         }
     }
 
-    fn is_starting(&self, partition: PartitionId, started_ms: u64) -> bool {
-        let job = self.state.jobs.get(partition);
-        job.is_some_and(|job| job.state == JobState::Starting && job.started_ms == started_ms)
+    fn abandoned_start(&self, partition: PartitionId, started_ms: u64) -> Option<usize> {
+        let mut starts = self.state.abandoned.iter();
+        starts.position(|it| (it.partition, it.started_ms, it.txn) == (partition, started_ms, None))
     }
 
-    /// The partition of the transaction's job, if that job is in one of these states.
-    fn job_in(&self, txn: TxnId, states: &[JobState]) -> Option<PartitionId> {
-        let job = self.state.jobs.of_txn(txn)?;
-        states.contains(&job.state).then_some(job.partition)
+    /// Gives the time of the start that the event answers. An earlier time could be a repeated
+    /// answer to an earlier start, but a later one, such as the host's own clock, cannot.
+    fn starting_job(&self, partition: PartitionId, started_ms: u64) -> Applied<u64> {
+        match self.state.jobs.get(partition).filter(|job| job.state == JobState::Starting) {
+            None => Err(late(format_args!("partition {partition} has no job that is starting"))),
+            Some(job) if job.started_ms <= started_ms => Ok(job.started_ms),
+            Some(job) => {
+                Err(Notice { ignored: true, ..wrong_start(partition, job.started_ms, started_ms) })
+            }
+        }
     }
 
-    fn pending_task(&self, txn: TxnId, node: NodeId) -> Option<(PartitionId, &JobTask)> {
-        let job = self.state.jobs.of_txn(txn).filter(|job| job.state == JobState::Running)?;
-        let task = &job.tasks[job.task_index(node)?];
-        (task.state == TaskState::Pending).then_some((job.partition, task))
+    fn committing_job(&self, txn: TxnId) -> Applied<PartitionId> {
+        let job = self.state.jobs.of_txn(txn).filter(|job| job.state == JobState::Committing);
+        let partition = job.map(|job| job.partition);
+        partition.ok_or_else(|| late(format_args!("transaction {txn} is not being committed")))
     }
 
+    /// The job that waits for this node's answer.
+    fn job_awaiting(&mut self, txn: TxnId, node: NodeId) -> Applied<&Job> {
+        let may_be_early = !self.state.jobs.index().starting().is_empty();
+        if self.state.jobs.of_txn(txn).is_none() && may_be_early {
+            return Err(self.keep(format_args!("transaction {txn}")));
+        }
+        let job = self.state.jobs.of_txn(txn).filter(|job| job.state == JobState::Running);
+        let job =
+            job.ok_or_else(|| late(format_args!("transaction {txn} has no tasks running")))?;
+        let task = if job.aggregator.is_some() { job.tasks.first() } else { job.task(node) };
+        match task.map(|task| task.state) {
+            Some(TaskState::Pending) => Ok(job),
+            Some(_) => {
+                Err(late(format_args!("node {node} has answered transaction {txn} already")))
+            }
+            None => {
+                let message = format!("node {node} has no task of transaction {txn}");
+                Err(Notice::ignored(Reason::WRONG_NODE, message))
+            }
+        }
+    }
+
+    /// The one answer to a bundled job stands for all its tasks.
     fn answer(
         &mut self,
         partition: PartitionId,
@@ -110,7 +213,14 @@ impl Update<'_> {
         error: Option<String>,
     ) {
         self.announce(Change::Job(partition));
-        self.state.jobs.answer(partition, node, state, error);
+        match self.state.jobs.get(partition).filter(|job| job.aggregator.is_some()) {
+            None => self.state.jobs.answer(partition, node, state, error),
+            Some(job) => {
+                for node in job.pending_tasks().map(|task| task.node).collect::<Vec<_>>() {
+                    self.state.jobs.answer(partition, node, state, error.clone());
+                }
+            }
+        }
     }
 
     fn fail_job(&mut self, partition: PartitionId, state: JobState, error: Option<String>) {
@@ -123,6 +233,17 @@ impl Update<'_> {
     }
 }
 
+fn same_start(partition: PartitionId, own_ms: u64, given_ms: u64) -> Applied {
+    if own_ms == given_ms { Ok(()) } else { Err(wrong_start(partition, own_ms, given_ms)) }
+}
+
+fn wrong_start(partition: PartitionId, own_ms: u64, given_ms: u64) -> Notice {
+    let message =
+        format!("the start of partition {partition} has started_ms {own_ms}, not {given_ms}");
+    Notice::taken(Reason::WRONG_START, message)
+}
+
+/// Protocols with no null spell "no error" as an empty text.
 fn shortened(error: &Option<String>) -> Option<String> {
-    error.as_deref().map(|text| cut(text, MAX_TEXT_BYTES).into())
+    error.as_deref().filter(|text| !text.is_empty()).map(|text| cut(text, MAX_TEXT_BYTES).into())
 }

@@ -1,28 +1,17 @@
 //! The partitions, packed for scanning and found by id in constant time.
 
 use super::chunks::Chunks;
+use super::partition::PartitionState;
 use super::stats::Stats;
 use crate::model::{
-    IdMap, NodeId, PartitionId, TableId, Tablet, TabletId, scramble, sorted_by_key,
+    IdMap, NodeId, PartitionId, Tablet, TabletId, TabletStats, scramble, sorted_by_key,
 };
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::hint::black_box;
 use hashbrown::HashTable;
 
 /// Up to this many tablets are searched one by one.
 const FEW_TABLETS: usize = 64;
-
-/// What is kept for every partition. What only some have, such as a name, is kept in maps apart.
-#[derive(Clone, Debug)]
-pub struct PartitionState {
-    pub id: PartitionId,
-    pub table: TableId,
-    pub tablets: Box<[Tablet]>,
-    pub stats: Stats,
-}
-
-const _: () = assert!(size_of::<PartitionState>() <= 104, "a million of these must stay small");
 
 /// Their order depends on the order of input, so no output may follow it.
 #[derive(Clone, Debug, Default)]
@@ -63,8 +52,12 @@ impl Partitions {
     pub fn prefetch(&self, ids: impl Iterator<Item = PartitionId>) {
         for index in ids.filter_map(|id| self.indexes.iter_hash(hash(id)).next()) {
             // These fields lie far enough apart to touch each of the partition's cache lines.
-            let PartitionState { tablets, stats, .. } = &self.all[*index as usize];
-            black_box((tablets.len(), stats.not_before_ms, stats.manual));
+            let partition = &self.all[*index as usize];
+            black_box((
+                partition.tablets().len(),
+                partition.stats.not_before_ms,
+                partition.stats.manual,
+            ));
         }
     }
 
@@ -75,8 +68,12 @@ impl Partitions {
     }
 
     pub(super) fn stats_mut(&mut self, id: PartitionId) -> Option<&mut Stats> {
+        Some(&mut self.get_mut(id)?.stats)
+    }
+
+    pub(super) fn get_mut(&mut self, id: PartitionId) -> Option<&mut PartitionState> {
         let index = self.index_of(id)?;
-        Some(&mut self.all[index].stats)
+        Some(&mut self.all[index])
     }
 
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut PartitionState> {
@@ -86,8 +83,30 @@ impl Partitions {
     pub(super) fn set_tablets(&mut self, id: PartitionId, tablets: &[Tablet]) {
         if let Some(index) = self.index_of(id) {
             self.tablet_orders.remove(&id);
-            self.all[index].tablets = tablets.into();
+            let stats = self.all[index].replace_tablets(tablets);
+            self.set_tablet_stats(id, &stats);
         }
+    }
+
+    /// Gives the first of these tablets that the partition lacks. The others are set all the same.
+    pub(super) fn set_tablet_stats(
+        &mut self,
+        id: PartitionId,
+        all: &[TabletStats],
+    ) -> Option<TabletId> {
+        let (index, mut next, mut unknown) = (self.index_of(id)?, 0, None);
+        for stats in all {
+            // Most hosts report tablets in catalog order, which saves the search.
+            let is_next = self.all[index].tablets().get(next).is_some_and(|it| it.id == stats.id);
+            match if is_next { Some(next) } else { self.tablet_index(id, stats.id) } {
+                Some(at) => {
+                    self.all[index].set_tablet_stats(at, stats);
+                    next = at + 1;
+                }
+                None => unknown = unknown.or(Some(stats.id)),
+            }
+        }
+        unknown
     }
 
     /// Gives whether the partition has this tablet.
@@ -100,13 +119,13 @@ impl Partitions {
         let Some((index, at)) = self.index_of(id).zip(self.tablet_index(id, tablet)) else {
             return false;
         };
-        self.all[index].tablets[at].node = node;
+        self.all[index].tablets_mut()[at].node = node;
         true
     }
 
     /// The tablet's index in its partition's list.
-    pub(super) fn tablet_index(&mut self, id: PartitionId, tablet: TabletId) -> Option<usize> {
-        let tablets = &self.all[self.index_of(id)?].tablets;
+    fn tablet_index(&mut self, id: PartitionId, tablet: TabletId) -> Option<usize> {
+        let tablets = self.all[self.index_of(id)?].tablets();
         if tablets.len() <= FEW_TABLETS {
             return tablets.iter().position(|known| known.id == tablet);
         }

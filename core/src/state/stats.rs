@@ -17,6 +17,7 @@ pub struct Stats {
     pub waiting_since_ms: u64,
     pub failures: u8,
     pub timeout_doublings: u8,
+    pub failed_starts: u8,
     pub manual: bool,
     pub tracked: bool,
 }
@@ -25,6 +26,10 @@ pub struct Stats {
 const NO_SCORES: Scores = Scores::uniform(f64::NAN);
 /// Stands for the snapshot's time while that is not known yet. No valid time is as late.
 const SNAPSHOT_TIME: u64 = u64::MAX;
+
+/// A refused begin counts as having held its slots for at least this long.
+const MIN_HELD_MS: u64 = 250;
+const MAX_START_DELAY_MS: u64 = 600_000;
 
 impl Stats {
     pub fn scores(&self) -> Option<Scores> {
@@ -43,8 +48,14 @@ impl Stats {
             waiting_since_ms,
             failures,
             timeout_doublings,
+            failed_starts,
             manual,
             tracked,
+            failure: _,
+            tablet_stats: _,
+            tablet_stats_version: _,
+            reads_per_s: _,
+            learned: _,
             id: _,
             table: _,
             name: _,
@@ -61,6 +72,7 @@ impl Stats {
             waiting_since_ms: waiting_since_ms.unwrap_or(SNAPSHOT_TIME),
             failures,
             timeout_doublings,
+            failed_starts,
             manual,
             tracked,
         }
@@ -83,6 +95,7 @@ impl Stats {
             punish_factor: partition.punish_factor,
             failures: partition.failures,
             timeout_doublings: partition.timeout_doublings,
+            failed_starts: partition.failed_starts,
             manual: partition.manual,
             tracked: partition.tracked,
             scores: _,
@@ -99,40 +112,39 @@ impl Stats {
     pub(super) fn loaded(
         &mut self,
         settings: &Values,
+        min_score: f64,
         version: Version,
         scores: Option<Scores>,
         at_ms: u64,
     ) {
-        if version < self.version {
-            return;
-        }
         if !self.tracked {
             let from_zero = settings.count_versions_from_zero;
             let before = if from_zero { 0 } else { version.0.saturating_sub(1) };
             (self.tracked, self.compacted_version, self.compacted_ms) =
                 (true, Version(before), at_ms);
         }
-        if self.scores().is_none_or(|old| old.max < settings.min_score) {
+        if self.scores().is_none_or(|old| old.max < min_score) {
             self.waiting_since_ms = at_ms;
         }
-        (self.version, self.scores) = (version, scores.unwrap_or(NO_SCORES));
+        (self.version, self.scores) = (version.max(self.version), scores.unwrap_or(NO_SCORES));
     }
 
     /// A compaction became visible.
     pub(super) fn compacted(
         &mut self,
         settings: &Values,
+        min_score: f64,
         version: Version,
-        scores: Option<Scores>,
+        (scores, partial): (Option<Scores>, bool),
         at_ms: u64,
     ) {
-        // A repeated report would look like a compaction that achieved nothing.
-        if version <= self.compacted_version {
-            return;
-        }
         if version >= self.version {
             self.punish_factor = self.scores().zip(scores).map_or(1, |(old, new)| {
-                settings.next_punish_factor(self.punish_factor, old.max, new.max)
+                settings.next_punish_factor(
+                    self.punish_factor,
+                    [old.max, new.max, min_score],
+                    partial,
+                )
             });
             (self.version, self.scores) = (version, scores.unwrap_or(NO_SCORES));
         }
@@ -148,12 +160,33 @@ impl Stats {
         self.manual = true;
     }
 
-    pub(super) fn delayed(&mut self, until_ms: u64) {
+    pub fn delayed(&mut self, until_ms: u64) {
         self.not_before_ms = until_ms;
+    }
+
+    pub(super) fn shorten_delay(&mut self, until_ms: u64) {
+        self.not_before_ms = self.not_before_ms.min(until_ms);
+    }
+
+    /// What these become when a start gets no transaction. If that is known at once, its slots pass
+    /// on within the cycle and StarRocks sets no delay. Otherwise it has kept them from others
+    /// meanwhile, so it waits several times as long, and longer each time.
+    pub fn after_failed_begin(mut self, job: &Job, now_ms: u64) -> Self {
+        if now_ms != job.started_ms {
+            self.failed_starts = self.failed_starts.saturating_add(1);
+            let held_ms = now_ms.saturating_sub(job.started_ms).max(MIN_HELD_MS);
+            let delay_ms = held_ms.saturating_mul(2 << self.failed_starts.min(16));
+            self.not_before_ms = later(now_ms, delay_ms.min(MAX_START_DELAY_MS));
+        }
+        self
     }
 
     /// What these become when the partition's job ends for `reason`, with the delay that follows.
     pub fn after_job(mut self, settings: &Values, job: &Job, reason: &Reason, now_ms: u64) -> Self {
+        // A send that fails after a slow begin has kept slots from others as a slow refusal does.
+        let sent = job.state != JobState::SendFailed;
+        let held_ms = if sent { 0 } else { now_ms.saturating_sub(job.started_ms) };
+        self.failed_starts = if held_ms == 0 { 0 } else { self.failed_starts.saturating_add(1) };
         let delay_ms = if *reason == Reason::SUCCEEDED {
             self.failures = 0;
             let took_ms = job.committed_ms.unwrap_or(now_ms).saturating_sub(job.started_ms);
@@ -169,11 +202,12 @@ impl Stats {
             if *reason == Reason::JOB_TIMED_OUT {
                 self.timeout_doublings = self.timeout_doublings.saturating_add(1);
             }
-            settings.delay_after_failures_ms(self.failures)
+            let for_slots_ms = held_ms.saturating_mul(8).min(MAX_START_DELAY_MS);
+            settings.delay_after_failures_ms(self.failures).max(for_slots_ms)
         };
         self.not_before_ms = later(now_ms, delay_ms);
         // A job uses up any manual request made before it ends, unless it could not be sent.
-        self.manual &= job.state == JobState::SendFailed;
+        self.manual &= !sent;
         self
     }
 

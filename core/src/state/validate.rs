@@ -1,7 +1,11 @@
 //! The checks behind every way in. Each error names the field and its value.
 
 use super::State;
+use super::booking::MAX_ABANDONED;
+use super::early::{Awaited, MAX_EARLY_EVENTS};
+use super::leftovers::MAX_ENDED_TXNS;
 use super::partitions::Partitions;
+use super::validate_facts as facts;
 use crate::model::limits::{MAX_HISTORY, MAX_PARTITIONS, MAX_TABLETS, MAX_TEXT_BYTES, MAX_TIME_MS};
 use crate::model::{
     Error, ErrorCode, Event, FinishedJob, IdMap, IdSet, Job, JobState, Partition, PartitionId,
@@ -12,7 +16,7 @@ use alloc::format;
 use core::fmt::Display;
 use core::hash::Hash;
 
-type Checked = Result<(), Error>;
+pub type Checked = Result<(), Error>;
 
 /// Checks the next item of a document's `partitions`, after the `earlier` ones.
 pub fn next_partition(item: &Partition, earlier: &Partitions) -> Checked {
@@ -42,7 +46,29 @@ pub fn snapshot(data: &SnapshotData, partitions: &Partitions) -> Checked {
         settings: _,
         partitions: _,
         last_turn_table: _,
+        rules: _,
+        policy,
+        host: _,
+        learned,
+        budget,
+        abandoned,
+        early,
+        ended_txns,
     } = data;
+    text("policy", policy.as_deref())?;
+    facts::cluster(learned, budget)?;
+    each("nodes", nodes.iter().flatten(), |node| node.threads.map_or(Ok(()), facts::threads))?;
+    each("tables", tables, facts::table)?;
+    at_most("abandoned", abandoned.len(), MAX_ABANDONED, "starts")?;
+    each("abandoned", abandoned, |start| time("started_ms", start.started_ms))?;
+    at_most("ended_txns", ended_txns.len(), MAX_ENDED_TXNS, "transactions")?;
+    at_most("early", early.len(), MAX_EARLY_EVENTS, "events")?;
+    each("early", early, |early| match Awaited::by(&early.event) {
+        Some(_) => {
+            State::default().validate(core::slice::from_ref(&early.event)).map_err(|it| it.1)
+        }
+        None => Err(Error::new(ErrorCode::InvalidValue, "event", "this kind of event cannot wait")),
+    })?;
     time("now_ms", *now_ms)?;
     time("last_sweep_ms", *last_sweep_ms)?;
     time("last_turn_ms", *last_turn_ms)?;
@@ -79,7 +105,18 @@ impl State {
                     let owner = *begun.entry(*txn).or_insert(running.unwrap_or(*partition));
                     ("began", same_owner(txn.0, owner, *partition))
                 }
+                Event::NodeThreads { threads, .. } => ("node_threads", facts::threads(*threads)),
+                Event::TableOptions { options, .. } => ("table_options", facts::options(options)),
+                Event::TabletStats { tablets, .. } => {
+                    ("tablet_stats", facts::tablet_stats("tablets", tablets))
+                }
+                Event::Reads { per_s, .. } => ("reads", facts::number("per_s", *per_s)),
+                Event::TaskProgress { done, at_ms, .. } => {
+                    ("task_progress", facts::progress(*done, *at_ms))
+                }
                 Event::Role { .. }
+                | Event::Host(_)
+                | Event::CommitUnknown { .. }
                 | Event::Leftover(_)
                 | Event::Node { .. }
                 | Event::NodeDropped { .. }
@@ -121,7 +158,8 @@ fn partition(item: &Partition) -> Checked {
     time("compacted_ms", item.compacted_ms)?;
     time("waiting_since_ms", item.waiting_since_ms)?;
     item.scores.map_or(Ok(()), score_summary)?;
-    layout(item.name.as_deref(), &item.tablets)
+    layout(item.name.as_deref(), &item.tablets)?;
+    facts::partition(item)
 }
 
 fn layout(name: Option<&str>, tablets: &[Tablet]) -> Checked {
@@ -159,6 +197,8 @@ fn job(item: &Job, partitions: &Partitions) -> Checked {
     }
     time("started_ms", item.started_ms)?;
     time("committed_ms", item.committed_ms)?;
+    time("recommit_ms", item.recommit_ms)?;
+    facts::bytes("bytes", item.bytes)?;
     text("error", item.error.as_deref())?;
     unique("tasks", "node", item.tasks.iter().map(|task| Some(task.node)))?;
     let answered = !unbegun && !matches!(item.state, JobState::Running | JobState::SendFailed);
@@ -170,6 +210,7 @@ fn job(item: &Job, partitions: &Partitions) -> Checked {
             );
         }
         text("error", task.error.as_deref())?;
+        facts::task(task)?;
         at_most("tablets", task.tablets.len(), MAX_TABLETS, "tablets")
     })?;
     let mut seen = IdSet::default();
@@ -199,7 +240,7 @@ fn ring(item: &Ring) -> Checked {
     })
 }
 
-fn each<'a, T: 'a>(
+pub fn each<'a, T: 'a>(
     list: &str,
     items: impl IntoIterator<Item = &'a T>,
     check: impl Fn(&T) -> Checked,
@@ -230,7 +271,7 @@ fn duplicate(list: &str, field: &str, id: impl Display, first: usize, second: us
     Error::new(ErrorCode::Duplicate, format!("{list}[{second}].{field}"), message)
 }
 
-fn time(field: &str, time_ms: impl Into<Option<u64>>) -> Checked {
+pub fn time(field: &str, time_ms: impl Into<Option<u64>>) -> Checked {
     match time_ms.into() {
         Some(time_ms) if time_ms > MAX_TIME_MS => {
             let message = format!("{time_ms} is past the latest time, {MAX_TIME_MS} milliseconds");
@@ -240,11 +281,11 @@ fn time(field: &str, time_ms: impl Into<Option<u64>>) -> Checked {
     }
 }
 
-fn text(field: &str, text: Option<&str>) -> Checked {
+pub fn text(field: &str, text: Option<&str>) -> Checked {
     at_most(field, text.map_or(0, str::len), MAX_TEXT_BYTES, "bytes")
 }
 
-fn at_most(field: &str, count: usize, limit: usize, unit: &str) -> Checked {
+pub fn at_most(field: &str, count: usize, limit: usize, unit: &str) -> Checked {
     if count <= limit {
         return Ok(());
     }

@@ -5,8 +5,8 @@ use lakepress_core::laws::{Laws, Violation};
 use lakepress_core::policy::{BuiltIn, Policy};
 use lakepress_core::trace::Line;
 use lakepress_core::{
-    Cancel, Decisions, Error, Event, Explanation, PartitionId, Scheduler, Snapshot, SnapshotData,
-    TxnId,
+    Cancel, Decisions, Error, Event, Explanation, Notice, PartitionId, Scheduler, Snapshot,
+    SnapshotData, TxnId,
 };
 use std::fmt;
 
@@ -83,9 +83,10 @@ impl<P: Policy> Watched<P> {
 impl<P: Policy> Engine for Watched<P> {
     type Error = Broken;
 
-    fn apply_all(&mut self, events: &[Event]) -> Result<(), Broken> {
-        self.scheduler.apply_all(events).map_err(Broken::Refused)?;
-        events.iter().try_for_each(|event| self.note(|_| Line::Event(event.clone())))
+    fn apply_all(&mut self, events: &[Event]) -> Result<Vec<Notice>, Broken> {
+        let notices = self.scheduler.apply_all(events).map_err(Broken::Refused)?;
+        events.iter().try_for_each(|event| self.note(|_| Line::Event(event.clone())))?;
+        Ok(notices)
     }
 
     fn poll(&mut self, now_ms: u64) -> Result<Decisions, Broken> {

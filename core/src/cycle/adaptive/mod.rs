@@ -1,37 +1,43 @@
-//! What `adaptive` adds to starting jobs: it passes over partitions whose nodes are busy, lets
-//! tables take turns, and runs one oversized job on top of the limit.
+//! What `adaptive` adds to starting jobs: it passes over partitions whose nodes have no thread for
+//! them, and lets tables take turns.
 
+mod admission;
 mod node_loads;
-pub mod oversized;
 mod turns;
 
-pub use node_loads::{Blocker, Headroom, NodeLoads};
+pub use admission::Blocker;
+pub use node_loads::NodeLoads;
 
 use super::new_job;
 use super::output::Cycle;
-use crate::model::{PartitionId, Reason};
+use super::placement::{self, Capacity};
+use crate::model::Reason;
 use crate::queue::Queue;
-use crate::select::{self, Context, Policy};
+use crate::select::cost::Predictor;
+use crate::select::{Context, Policy};
 use crate::settings::{ScoreOrder, Sorter, Values};
 use crate::state::PartitionState;
 use alloc::vec::Vec;
 
-/// The most partitions that a cycle passes over while every thread seems busy.
-const USUALLY_PASSED: usize = 64;
-/// The most that it ever passes over, which bounds the cost of a poll.
-const MAX_PASSED: usize = 512;
+/// The most partitions that a cycle passes over, which bounds the cost of a poll.
+const MAX_PASSED: usize = 256;
 /// How long passed-over partitions are put off when they hide others that could use an idle node.
 const STEP_ASIDE_MS: u64 = 30_000;
 
 pub fn is_on(settings: &Values) -> bool {
-    settings.node_busy_tablets > 0
-        || settings.table_turn_ms > 0
-        || settings.oversized_beside_limit
-        || orders_by_urgency(settings)
+    settings.admit_by_load || settings.table_turn_ms > 0 || orders_by_urgency(settings)
 }
 
 fn orders_by_urgency(settings: &Values) -> bool {
     (settings.sorter, settings.score_order) == (Sorter::Score, ScoreOrder::Urgency)
+}
+
+/// The nodes as one cycle's starts see them.
+struct Nodes {
+    /// Only under `admit_by_load`.
+    loads: Option<NodeLoads>,
+    /// Only without it.
+    slots: Vec<Capacity>,
 }
 
 pub fn start_jobs<'a, P: Policy>(
@@ -39,90 +45,86 @@ pub fn start_jobs<'a, P: Policy>(
     queue: &impl Queue,
     due: impl Iterator<Item = &'a PartitionState>,
     cycle: &mut Cycle,
-) -> NodeLoads {
+) -> Option<NodeLoads> {
     let mut due = due.peekable();
-    if !cycle.has_free_slots() || due.peek().is_none() {
-        return NodeLoads::default();
+    if !cycle.has_room(context) || due.peek().is_none() {
+        return None;
     }
-    let mut loads = NodeLoads::new(context, cycle);
-    let turn = turns::take(context, queue, &loads, cycle);
+    let mut nodes = match context.values().admit_by_load {
+        true => Nodes { loads: Some(NodeLoads::new(context, cycle)), slots: Vec::new() },
+        false => Nodes { loads: None, slots: placement::by_slots(context) },
+    };
+    let turn = turns::take(context, queue, nodes.loads.as_ref(), cycle);
     if let Some(partition) = turn {
-        try_start(context, cycle, &mut loads, partition, Some(Reason::TABLE_TURN));
+        start(context, cycle, &mut nodes, partition, Reason::TABLE_TURN);
     }
     let others = due.filter(|partition| turn.is_none_or(|first| first.id != partition.id));
-    let mut passed = start_in_order(context, others, cycle, &mut loads);
-    if passed.len() == MAX_PASSED && loads.has_idle_node() {
-        for (partition, blocker) in passed.drain(MAX_PASSED / 2..) {
-            cycle.booking.tried.push(partition);
-            cycle.delay(partition, context.after(STEP_ASIDE_MS), blocker.reason());
-        }
+    // Predicted loads change with time alone, so those left behind are looked at in every cycle.
+    let next_cycle_ms = context.after(context.values().cycle_interval_ms);
+    if start_in_order(context, others, cycle, &mut nodes) && next_cycle_ms > context.now_ms {
+        cycle.wake_by(next_cycle_ms);
     }
-    // A table's turn, or a new order, may let in one of those that were passed over.
-    if !passed.is_empty() {
-        cycle.wake_by(turns::next_ms(context, cycle));
-        cycle.wake_by(select::next_rank_ms(context));
-    }
-    loads
+    nodes.loads
 }
 
-/// Gives the partitions that it passed over.
+/// Gives whether any partition was left behind for its nodes' load.
 fn start_in_order<'a, P>(
     context: &Context<P>,
     due: impl Iterator<Item = &'a PartitionState>,
     cycle: &mut Cycle,
-    loads: &mut NodeLoads,
-) -> Vec<(PartitionId, Blocker)> {
+    nodes: &mut Nodes,
+) -> bool {
+    let reason =
+        if orders_by_urgency(context.values()) { Reason::MOST_URGENT } else { Reason::SELECTED };
     let mut passed = Vec::new();
     for partition in due {
-        if !cycle.has_free_slots() || passed.len() == MAX_PASSED {
+        if !cycle.has_room(context) {
             break;
         }
-        if cycle.has_swept(context.state, partition) {
-            continue;
+        if let Some(loads) = &mut nodes.loads
+            && !context.state.is_dropped(partition)
+        {
+            if !loads.any_open() {
+                return true;
+            }
+            let candidate = context.candidate(partition, cycle.stats(partition));
+            if let Some(blocker) = loads.blocker(context, &candidate) {
+                loads.claim(&candidate, blocker);
+                passed.push((partition.id, blocker));
+                if passed.len() < MAX_PASSED {
+                    continue;
+                }
+                for (id, blocker) in passed.drain(MAX_PASSED / 2..).take_while(|_| loads.any_idle())
+                {
+                    cycle.booking.tried.push(id);
+                    cycle.delay(id, context.after(STEP_ASIDE_MS), blocker.reason());
+                }
+                break;
+            }
         }
-        let headroom = if passed.is_empty() { Headroom::First } else { Headroom::Backfill };
-        let Some(blocker) = loads.blocker(context, cycle.decisions.slots.used, partition, headroom)
-        else {
-            try_start(context, cycle, loads, partition, None);
-            continue;
-        };
-        passed.push((partition.id, blocker));
-        if let Blocker::NodesBusy(_) = blocker {
-            loads.reserve(partition);
-        }
-        let others_may_fit = match passed.len() {
-            ..USUALLY_PASSED => loads.can_backfill(),
-            _ => loads.has_idle_thread(),
-        };
-        if !others_may_fit {
-            break;
-        }
+        start(context, cycle, nodes, partition, reason.clone());
     }
-    passed
+    !passed.is_empty()
 }
 
-fn try_start<P>(
+fn start<P>(
     context: &Context<P>,
     cycle: &mut Cycle,
-    loads: &mut NodeLoads,
+    nodes: &mut Nodes,
     partition: &PartitionState,
-    reason: Option<Reason>,
+    reason: Reason,
 ) {
-    let is_oversized = oversized::is_oversized(context, partition);
-    let reason = reason.unwrap_or(if is_oversized {
-        Reason::OVERSIZED
-    } else if orders_by_urgency(context.values()) {
-        Reason::MOST_URGENT
-    } else {
-        Reason::SELECTED
-    });
-    if !new_job::try_start(context, cycle, partition, reason) {
+    let Some(loads) = &mut nodes.loads else {
+        new_job::try_start(context, cycle, partition, reason, &mut nodes.slots);
         return;
-    }
-    if is_oversized {
-        cycle.decisions.slots.limit =
-            oversized::base_limit(context) + partition.tablets.len() as u64;
-    } else if let Some(start) = cycle.decisions.starts.last() {
-        start.tasks.iter().for_each(|task| loads.add(task));
+    };
+    let stats = *cycle.stats(partition);
+    let candidate = context.candidate(partition, &stats);
+    let mut capacities = if context.state.host.any_node { loads.capacities() } else { Vec::new() };
+    if let Some(pieces) = new_job::try_start(context, cycle, partition, reason, &mut capacities) {
+        let predictor = Predictor::at(&candidate, context.now_ms);
+        for task in pieces.chunk_by(|a, b| a.node == b.node) {
+            cycle.booking.forecasts.push(loads.add_task(&candidate, &predictor, task));
+        }
     }
 }

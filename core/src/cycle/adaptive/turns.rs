@@ -1,8 +1,7 @@
 //! Tables take turns to start one job out of order, so that none is shut out by another's backlog.
 
-use super::node_loads::{Headroom, NodeLoads};
+use super::{Blocker, NodeLoads};
 use crate::cycle::output::Cycle;
-use crate::model::limits::later;
 use crate::queue::Queue;
 use crate::select::Context;
 use crate::state::PartitionState;
@@ -10,19 +9,12 @@ use crate::state::PartitionState;
 /// The tables that one turn is offered to before it lapses.
 const TABLES_ASKED: usize = 64;
 
-/// When the next turn after this cycle falls due.
-pub fn next_ms<P>(context: &Context<P>, cycle: &Cycle) -> Option<u64> {
-    let every_ms = context.values().table_turn_ms;
-    let last_ms = cycle.booking.turn_table.map_or(context.state.last_turn_ms, |_| context.now_ms);
-    Some(later(last_ms, every_ms)).filter(|next_ms| every_ms > 0 && *next_ms > context.now_ms)
-}
-
 /// Uses up the turn if one is due. It goes to the next table whose longest-waiting partition has
-/// waited a whole period and has room on its nodes.
+/// waited a whole period and whose nodes would not keep it waiting long.
 pub fn take<'a, P>(
     context: &Context<'a, P>,
     queue: &impl Queue,
-    loads: &NodeLoads,
+    loads: Option<&NodeLoads>,
     cycle: &mut Cycle,
 ) -> Option<&'a PartitionState> {
     let (state, every_ms) = (context.state, context.values().table_turn_ms);
@@ -36,8 +28,8 @@ pub fn take<'a, P>(
         if context.now_ms.saturating_sub(partition.stats.waiting_since_ms) >= every_ms
             && !state.is_dropped(partition)
             && loads
-                .blocker(context, cycle.decisions.slots.used, partition, Headroom::Turn)
-                .is_none()
+                .and_then(|it| it.blocker(context, &context.candidate(partition, &partition.stats)))
+                .is_none_or(Blocker::is_of_order)
         {
             return Some(partition);
         }

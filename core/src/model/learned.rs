@@ -1,0 +1,147 @@
+//! What the scheduler has measured and predicted. It is in snapshots, since decisions depend on it.
+
+#[cfg(feature = "serde")]
+use super::is_default;
+use alloc::vec::Vec;
+
+documents! {
+    /// How a partition's or a table's work compares with the built-in estimate of it.
+    #[derive(Copy)]
+    pub struct Speed {
+        /// One tablet's time, as a multiple of the estimate.
+        pub ratio: f32,
+        /// The quickest whole task, in the same terms. A slower one has probably queued.
+        pub best: f32,
+    }
+
+    /// What was learned of one partition.
+    #[derive(Copy)]
+    pub struct PartitionLearned {
+        /// When it was last loaded.
+        pub loaded_ms: u64,
+        /// The seconds between its recent loads, summed with older ones counting for less.
+        pub gaps_s: f32,
+        /// The score that those loads added, summed in the same way.
+        pub rises: f32,
+        /// The speed of its jobs, or of its table's while `measured` is false.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+        pub speed: Option<Speed>,
+        /// Whether one of its own jobs was timed.
+        pub measured: bool,
+        /// The score that its last compaction failed to lower, or 0.
+        pub useless_score: f32,
+    }
+
+    /// What was learned of the whole cluster.
+    #[derive(Copy)]
+    pub struct ClusterLearned {
+        /// When a partition was last loaded.
+        pub loaded_ms: u64,
+        /// Recent loads a second, as of then.
+        pub loads_per_s: f64,
+        /// The score that the typical loaded partition gains in a second.
+        pub rise_per_s: f64,
+        /// The estimated threads of a node whose threads were not reported, or 0 before any.
+        pub threads: f64,
+        /// The threads that such a node has been seen to have.
+        pub threads_seen: u16,
+        /// How often the estimate proved too high. It moves in smaller steps as this grows.
+        pub overshoots: f64,
+    }
+
+    /// What was predicted for a task when it was sent, and what has been seen of it since.
+    #[derive(Eq)]
+    pub struct Forecast {
+        /// When it should end on each thread that it takes, rising.
+        pub ends_ms: Vec<u64>,
+        /// How long its largest tablet should take.
+        pub tablet_ms: u64,
+        /// The built-in estimate of that time, before anything learned.
+        pub estimate_ms: u64,
+        /// Its tablets that have about as much to merge as the partition's worst.
+        pub hot_tablets: u32,
+        /// How many of those one thread takes in turn.
+        pub rounds: u32,
+        /// The threads of its node that should be busy once it is sent.
+        pub busy_threads: u32,
+        /// Whether it is known which tablets have the work.
+        pub work_is_located: bool,
+        /// Whether `tablet_ms` rests on reported bytes.
+        pub from_bytes: bool,
+        /// Whether `tablet_ms` rests on timed jobs that were like this one.
+        pub measured: bool,
+        /// From when it is known not to wait behind another task.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+        pub running_ms: Option<u64>,
+        /// The poll that first saw its answer.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+        pub answered_ms: Option<u64>,
+    }
+
+    /// What `bytes_per_hour` has not yet paid for.
+    #[derive(Copy, Eq)]
+    pub struct Budget {
+        /// The bytes owed at `at_ms`. They drain at the budget's rate.
+        pub owed_bytes: u64,
+        /// When they were last counted.
+        pub at_ms: u64,
+    }
+}
+
+/// The time in which a load's weight in `loads_per_s` falls to about a third.
+const LOAD_MEMORY_S: f64 = 60.0;
+/// Assumed of a node until something is known: StarRocks' default.
+const USUAL_THREADS: f64 = 4.0;
+
+fn seconds_between(from_ms: u64, to_ms: u64) -> f64 {
+    to_ms.saturating_sub(from_ms) as f64 / 1_000.0
+}
+
+impl PartitionLearned {
+    /// The seconds in which its score rises by one. Time without a load lengthens it.
+    pub(crate) fn seconds_per_point(&self, now_ms: u64) -> f64 {
+        let idle_s = seconds_between(self.loaded_ms, now_ms);
+        (f64::from(self.gaps_s) + idle_s + 5.0) / (f64::from(self.rises) + 0.5)
+    }
+
+    pub(crate) fn note_load(&mut self, rise: f64, at_ms: u64) {
+        self.gaps_s = 0.9 * self.gaps_s + seconds_between(self.loaded_ms, at_ms) as f32;
+        self.rises = (0.9 * self.rises + rise as f32).min(1e9);
+        self.loaded_ms = at_ms;
+    }
+}
+
+impl ClusterLearned {
+    pub(crate) fn loads_per_s(&self, now_ms: u64) -> f64 {
+        self.loads_per_s * libm::exp(-seconds_between(self.loaded_ms, now_ms) / LOAD_MEMORY_S)
+    }
+
+    /// [`PartitionLearned::seconds_per_point`] of the partition that a typical load writes.
+    pub(crate) fn seconds_per_point(&self, now_ms: u64) -> f64 {
+        (1.0 / self.rise_per_s).max(seconds_between(self.loaded_ms, now_ms))
+    }
+
+    pub(crate) fn note_load(&mut self, seconds_per_point: f64, at_ms: u64) {
+        let weight = if self.rise_per_s == 0.0 { 1.0 } else { 0.02 };
+        self.rise_per_s += weight * (1.0 / seconds_per_point - self.rise_per_s);
+        self.loads_per_s = self.loads_per_s(at_ms) + 1.0 / LOAD_MEMORY_S;
+        self.loaded_ms = at_ms;
+    }
+
+    pub(crate) fn threads(&self) -> f64 {
+        let estimate = if self.threads == 0.0 { USUAL_THREADS } else { self.threads };
+        estimate.max(self.threads_seen.into()).max(1.0)
+    }
+}
+
+impl Forecast {
+    /// When the task should be answered.
+    pub fn end_ms(&self) -> u64 {
+        self.ends_ms.last().copied().unwrap_or(0)
+    }
+
+    /// How long it should take once it has left its node's queue.
+    pub fn duration_ms(&self) -> u64 {
+        self.tablet_ms.saturating_mul(self.rounds.max(1).into())
+    }
+}

@@ -1,0 +1,140 @@
+//! Learning how fast partitions are loaded, how long their jobs take, and how many threads nodes have.
+
+use super::State;
+use crate::model::{Forecast, Job, NodeId, PartitionId, Speed, TaskState};
+use alloc::vec::Vec;
+
+/// The most threads that a node is estimated to have.
+const MAX_THREADS: u16 = 256;
+/// A task has queued if it took this much longer than the quickest of its kind.
+const LATE_RATIO: f64 = 1.1;
+
+impl State {
+    /// Call before the load changes the partition's scores.
+    pub(super) fn learn_from_load(&mut self, id: PartitionId, new_max: f64, at_ms: u64) {
+        let Some(partition) = self.partitions.get_mut(id) else { return };
+        let Some(old) = partition.stats.scores().filter(|old| new_max > old.max) else { return };
+        let table_speed = self.tables.get(partition.table).speed;
+        let learned = partition.learned_mut();
+        learned.note_load(new_max - old.max, at_ms);
+        // A rank may depend on its own partition alone, so the table's speed is copied there.
+        if !learned.measured {
+            learned.speed = table_speed;
+        }
+        self.learned.note_load(learned.seconds_per_point(at_ms), at_ms);
+    }
+
+    /// Answers carry no time, so each is timed by the first poll that sees it.
+    pub(super) fn learn_from_answers(&mut self) {
+        let now_ms = self.now_ms;
+        for (partition, node) in self.jobs.take_untimed_answers() {
+            let Some(forecast) = self.jobs.forecast_mut(partition, node) else { continue };
+            forecast.answered_ms = Some(now_ms);
+            self.learn_from_task(partition, node);
+            self.learn_from_job(partition);
+        }
+    }
+
+    /// Notes that each node's oldest task has nothing ahead of it.
+    pub(super) fn note_running_tasks(&mut self) {
+        for (partition, node) in self.jobs.index().oldest_tasks().collect::<Vec<_>>() {
+            self.note_running(partition, node);
+        }
+    }
+
+    fn note_running(&mut self, partition: PartitionId, node: NodeId) {
+        let has_begun = self.jobs.get(partition).is_some_and(|job| job.txn.is_some());
+        if let Some(forecast) = self.jobs.forecast_mut(partition, node).filter(|_| has_begun) {
+            forecast.running_ms.get_or_insert(self.now_ms);
+        }
+    }
+
+    fn learn_from_task(&mut self, id: PartitionId, node: NodeId) -> Option<()> {
+        let job = self.jobs.get(id)?;
+        let task = job.task(node).filter(|task| task.state == TaskState::Succeeded)?;
+        let (started_ms, forecast) = (job.started_ms, task.forecast.clone()?);
+        // Nodes take work in order, so every task that this one overtook has a thread of its own.
+        let older = self.jobs.index().pending_on(node).take_while(|it| it.started_ms < started_ms);
+        let older: Vec<_> = older.take(MAX_THREADS.into()).map(|task| task.partition).collect();
+        older.iter().for_each(|partition| self.note_running(*partition, node));
+        if self.nodes.get(node)?.threads.is_none() {
+            let seen = MAX_THREADS.min(older.len() as u16 + 1);
+            self.learned.threads_seen = self.learned.threads_seen.max(seen);
+            self.learn_threads(id, started_ms, &forecast);
+        }
+        Some(())
+    }
+
+    /// The estimate falls when a task queued unexpectedly, and rises when a full node was on time.
+    fn learn_threads(&mut self, id: PartitionId, started_ms: u64, task: &Forecast) -> Option<()> {
+        let partition = self.partitions.get(id)?;
+        let own = partition.learned().filter(|it| it.measured).and_then(|it| it.speed);
+        let speed = own.or(self.tables.get(partition.table).speed);
+        let took_ms = self.now_ms.saturating_sub(predicted_start_ms(started_ms, task)) as f64;
+        let slack_ms = self.settings.cycle_interval_ms() as f64;
+        let quickest_ms = |speed: Speed| f64::from(speed.best) * task.estimate_ms as f64;
+        let is_late = speed.is_some_and(|it| took_ms > LATE_RATIO * quickest_ms(it) + slack_ms);
+
+        let learned = &mut self.learned;
+        let threads = learned.threads();
+        let nodes = self.nodes.alive_count().max(1) as f64;
+        let share = (f64::from(task.hot_tablets) / threads).min(1.0) / nodes;
+        let step = (0.2 + libm::exp(-learned.overshoots / 2.0)) * share;
+        if is_late && task.busy_threads > learned.threads_seen.into() {
+            learned.threads = (threads * libm::exp(-step)).max(1.0);
+            learned.overshoots += share;
+        } else if !is_late
+            && f64::from(task.busy_threads) >= libm::round(threads)
+            && (speed.is_some() || threads < 16.0)
+        {
+            learned.threads = (threads * libm::exp(step)).min(MAX_THREADS.into());
+        }
+        Some(())
+    }
+
+    /// Once every task is timed, the partition's and its table's speed move towards the job's.
+    fn learn_from_job(&mut self, id: PartitionId) -> Option<()> {
+        let job = self.jobs.get(id).filter(|job| !job.awaits_nodes())?;
+        let sample = speed_of(job)?;
+        let partition = self.partitions.get_mut(id)?;
+        let table = partition.table;
+        let learned = partition.learned_mut();
+        learned.speed = Some(blend(learned.speed.filter(|_| learned.measured), sample));
+        learned.measured = true;
+        self.tables.set_speed(table, blend(self.tables.get(table).speed, sample));
+        Some(())
+    }
+}
+
+fn predicted_start_ms(sent_ms: u64, task: &Forecast) -> u64 {
+    task.end_ms().saturating_sub(task.duration_ms()).max(sent_ms)
+}
+
+/// The quickest node's, which leaves out queueing and slow nodes.
+fn speed_of(job: &Job) -> Option<Speed> {
+    let mut quickest: Option<Speed> = None;
+    for task in &job.tasks {
+        let forecast = task.forecast.as_ref()?;
+        let answered_ms = forecast.answered_ms?;
+        if task.state != TaskState::Succeeded || forecast.hot_tablets == 0 {
+            continue;
+        }
+        let since_sent_ms = answered_ms.saturating_sub(job.started_ms).max(1) as f32;
+        let ran_ms = answered_ms.saturating_sub(predicted_start_ms(job.started_ms, forecast));
+        // A wait that was predicted too long must not make the work look like nothing.
+        let ran_ms = (ran_ms as f32).max(since_sent_ms / 2.0);
+        let estimate_ms = forecast.estimate_ms.max(1) as f32;
+        let ratio = ran_ms / forecast.rounds.max(1) as f32 / estimate_ms;
+        let best = since_sent_ms / estimate_ms;
+        let least = quickest.unwrap_or(Speed { ratio, best });
+        quickest = Some(Speed { ratio: ratio.min(least.ratio), best: best.min(least.best) });
+    }
+    quickest
+}
+
+fn blend(known: Option<Speed>, sample: Speed) -> Speed {
+    known.map_or(sample, |known| Speed {
+        ratio: known.ratio.midpoint(sample.ratio),
+        best: sample.best.min(known.best + 0.01 * (sample.best - known.best)),
+    })
+}
