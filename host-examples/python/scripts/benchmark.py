@@ -27,7 +27,7 @@ from lakepress.lance._compact import new_scheduler
 from lakepress.lance._local import LocalCluster
 from lakepress.lance._loop import Loop
 from lakepress.lance._service import Service
-from lakepress.lance._survey import Planning
+from lakepress.lance._table import Planning
 
 WORKERS = 2
 ROWS_PER_APPEND = 200
@@ -80,7 +80,7 @@ def service(tiering: bool, min_score: int | None, lake: Path) -> Iterator[Tick]:
             now_ms += 1
 
     with closing(LocalCluster(WORKERS)) as cluster:
-        running = Service(events, cluster, [lake], Planning({}, tiering))
+        running = Service(events, cluster, [lake], Planning({}, tiering, 3))
         yield tick
 
 

@@ -5,16 +5,22 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
+from threading import Event
 
 import lance
 import pyarrow as pa
+
+from lakepress.lance import compact
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 EXAMPLE = CHECKOUT / "host-examples/cli/examples/cluster.json"
 PROGRAMS = Path(sys.executable).parent
 COMMAND = PROGRAMS / "lakepress-lance"
-PATIENCE_S = 300
+PATIENCE_S = float(os.environ.get("LAKEPRESS_PATIENCE_S", 300))
 
 
 def run(*arguments, **options):
@@ -35,6 +41,19 @@ def wait_for(condition):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.005)
     return value
+
+
+@contextmanager
+def watching(tables, **options):
+    """Runs the Lance service on a thread. Gives the future of its reports."""
+    stop, options = Event(), {"interval": timedelta(milliseconds=20), "workers": 1} | options
+    with ThreadPoolExecutor(1) as pool:
+        reports = pool.submit(compact, tables, watch=True, stop=stop, **options)
+        try:
+            yield reports
+        finally:
+            stop.set()
+        reports.result()
 
 
 def append(table, ids, rows_per_fragment=10):
@@ -60,6 +79,14 @@ def sizes(table):
     return [fragment.physical_rows for fragment in lance.dataset(table).get_fragments()]
 
 
+def lines(trace, kind):
+    whole = trace.read_text().split("\n")[:-1] if trace.exists() else []
+    return [json.loads(it)[kind] for it in whole if it.startswith(f'{{"{kind}"')]
+
+
 def events(trace, kind):
-    lines = trace.read_text().split("\n")[:-1] if trace.exists() else []
-    return [json.loads(it)["event"][kind] for it in lines if it.startswith(f'{{"event":{{"{kind}"')]
+    return [event[kind] for event in lines(trace, "event") if kind in event]
+
+
+def polls(trace):
+    return lines(trace, "poll")

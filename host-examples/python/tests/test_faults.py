@@ -16,7 +16,12 @@ from support import COMMAND, PATIENCE_S, append, events, ids, run, rust, sizes, 
 from lakepress.lance import _dask, compact
 
 TABLES = 3
-EAGER = ["--watch", "--interval=20ms", "--set=lake_min_compaction_interval_ms_on_failure=20"]
+EAGER = [
+    "--watch",
+    "--interval=20ms",
+    "--set=lake_min_compaction_interval_ms_on_failure=20",
+    "--set=lake_min_compaction_interval_ms_on_success=0",
+]
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import pytest
 from support import append, backfill, events, files, ids, rust, sizes, wait_for
 
 from lakepress import LakepressError
-from lakepress.lance import _catalog, _jobs, _rewrite, _survey, compact
+from lakepress.lance import _catalog, _table, _versions, compact
 
 QUICK_RETRIES = {"lake_min_compaction_interval_ms_on_failure": 0}
 REPACK = {"max_data_files_per_fragment": 1}
@@ -27,14 +27,14 @@ def table(tmp_path):
 @pytest.fixture
 def before_commit(monkeypatch):
     """Has a writer act between the tasks of a job and its commit, one action a job."""
-    actions, commit = [], _jobs.commit
+    actions, commit = [], _table.LanceTable.commit
 
     def interrupted(*arguments):
         if actions:
             actions.pop(0)()
         return commit(*arguments)
 
-    monkeypatch.setattr(_jobs, "commit", interrupted)
+    monkeypatch.setattr(_table.LanceTable, "commit", interrupted)
     return actions
 
 
@@ -62,8 +62,10 @@ def test_a_folder_is_compacted_and_its_trace_replays(tmp_path):
 
 def test_a_dry_run_says_why_and_writes_nothing(tmp_path, table):
     append(tmp_path / "tidy.lance", range(10))
+    append(table, [100])
     before = set(tmp_path.rglob("*"))
-    statuses = [report.explanation["status"] for report in compact(tmp_path, dry_run=True)]
+    reports = compact(tmp_path, dry_run=True, cleanup_older_than=timedelta(0))
+    statuses = [report.explanation["status"] for report in reports]
     assert statuses == ["would_start", "below_threshold"]
     assert set(tmp_path.rglob("*")) == before
 
@@ -170,14 +172,14 @@ def test_a_version_is_kept_by_how_long_ago_it_was_replaced(table, monkeypatch):
     append(table, range(100, 110))
     reader, quiet_since_s = lance.dataset(table), time.time()
 
-    def commit(*arguments, commit=_jobs.commit):
+    def commit(*arguments, commit=_table.LanceTable.commit):
         # The age limit falls after the reader's version was written, and before it is replaced.
-        version = commit(*arguments)
+        commit(*arguments)
         clock = SimpleNamespace(time=lambda: quiet_since_s + 3600)
-        monkeypatch.setattr(_rewrite, "time", clock)
-        return version
+        monkeypatch.setattr(_versions, "time", clock)
+        monkeypatch.setattr(_table, "time", SimpleNamespace(time=lambda: time.time() + 3600))
 
-    monkeypatch.setattr(_jobs, "commit", commit)
+    monkeypatch.setattr(_table.LanceTable, "commit", commit)
     compact(table, cleanup_older_than=timedelta(hours=1))
     assert lance.dataset(table).versions()[0]["version"] == reader.version == 2
     assert reader.to_table().num_rows == 110
@@ -198,7 +200,9 @@ def test_a_commit_that_loses_a_race_is_retried(table, before_commit):
 def test_tasks_that_lost_no_race_are_committed(table, before_commit):
     before_commit.append(lambda: lance.dataset(table).delete("id = 5"))
     (report,) = compact(table, options={"target_rows_per_fragment": 50})
-    assert (report.jobs_failed, report.jobs_succeeded, sizes(table)) == (0, 2, [50, 49])
+    # The second job leaves out the fragment that the writer changed.
+    assert (report.jobs_failed, report.jobs_succeeded) == (0, 2)
+    assert (sizes(table), len(ids(table))) == ([10, 50, 40], 99)
 
 
 def test_a_table_written_anew_during_its_job_is_unharmed(table, before_commit):
@@ -229,12 +233,11 @@ def test_a_table_put_back_from_a_copy_during_its_job_is_unharmed(tmp_path, table
 
 
 def test_a_table_written_anew_up_to_the_same_version_is_planned_again(table):
-    planning = _survey.Planning({}, True)
-    known = _survey.survey(str(table), planning)
-    assert _survey.survey(str(table), planning, known) is known
+    known = _table.LanceTable(str(table), _table.Planning({}, True, 3))
+    assert known.look() is known.look()
     shutil.rmtree(table)
     append(table, range(30))
-    assert _survey.survey(str(table), planning, known).fragments == 3
+    assert known.look().fragments == 3
 
 
 def test_a_table_dropped_during_its_job_is_not_reported_again(tmp_path, before_commit):
@@ -297,12 +300,12 @@ def test_a_single_run_gives_up_on_lost_data_and_does_the_rest(tmp_path, table):
 
 def test_a_table_that_hangs_when_read_does_not_stop_the_others(tmp_path, table, monkeypatch):
     append(tmp_path / "hung.lance", range(100))
-    survey, over = _catalog.survey, Event()
+    read, over = _catalog.read, Event()
     monkeypatch.setattr(_catalog, "READ_TIMEOUT_MS", 3000)
     monkeypatch.setattr(
         _catalog,
-        "survey",
-        lambda uri, *rest: over.wait() if "hung.l" in uri else survey(uri, *rest),
+        "read",
+        lambda it: over.wait() if "hung.l" in it.report.uri else read(it),
     )
     hung, good = compact(tmp_path)
     over.set()

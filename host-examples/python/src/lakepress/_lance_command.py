@@ -76,7 +76,7 @@ def _parser() -> ArgumentParser:
     )
     add(
         "--cleanup-older-than",
-        help="after a job, remove versions replaced this long ago, as in 7d",
+        help="remove versions replaced this long ago, as in 7d",
         **times,
     )
     add("--trace", type=Path, metavar="FILE", help="append a trace for `lakepress replay`")

@@ -9,8 +9,8 @@ from pathlib import Path
 from ..types import Explanation, Tablet
 from ._discovery import find
 from ._loop import Loop
-from ._report import TableReport, log
-from ._survey import Planning, Survey, survey
+from ._report import TableReport, describe, log
+from ._table import LanceTable, Planning, Survey
 
 READS_AT_ONCE = 16
 READ_TIMEOUT_MS = 60_000
@@ -21,6 +21,7 @@ AT_REST = ("below_threshold", "disabled", "dropped")
 class Table:
     id: int
     report: TableReport
+    lance: LanceTable
     survey: Survey | None = None
     """What the scheduler was last told. Nothing after a failure, until it is read again."""
     version: int = 0
@@ -30,6 +31,15 @@ class Table:
     busy: bool = False
     """It has a job, so it is not read."""
     unreadable: bool = False
+
+
+def read(table: Table) -> Survey:
+    found = table.lance.look()
+    try:
+        table.lance.tidy()
+    except Exception as error:
+        log.warning("%s: cannot remove old versions: %s", table.report.name, describe(error))
+    return found
 
 
 def is_at_rest(it: Explanation) -> bool:
@@ -73,9 +83,8 @@ class Catalog:
             del self._to_read[table]
             if not (table.busy or table in self._reading or table in self._hung):
                 self._reading[table] = now_ms
-                read = partial(survey, table.report.uri, self.planning, table.survey)
                 ended = partial(self._read_ended, table, table.jobs)
-                self._loop.spawn(read, ended, ended)
+                self._loop.spawn(partial(read, table), ended, ended)
 
     def place_on(self, nodes: list[int]) -> None:
         self._nodes = nodes
@@ -151,7 +160,7 @@ class Catalog:
         log.warning("cannot look for tables: %s", error)
 
     def _add(self, report: TableReport) -> Table:
-        table = Table(next(self._ids), report)
+        table = Table(next(self._ids), report, LanceTable(report.uri, self.planning))
         self.tables[table.id] = table
         return table
 

@@ -20,7 +20,7 @@ from ._local import LocalCluster
 from ._loop import Loop, steady_clock
 from ._report import TableReport, describe
 from ._service import Service
-from ._survey import Planning
+from ._table import Planning
 
 AnyPath = str | os.PathLike[str]
 
@@ -35,6 +35,8 @@ DEFAULT_SETTINGS: Settings = {
     "no_progress_delay_ms": 1_000,
     "node_busy_tablets": 2,
 }
+# A commit makes any index build fail that began before it, and a build shows no sign until its end.
+WATCH_SETTINGS: Settings = {"lake_min_compaction_interval_ms_on_success": 60_000}
 
 
 def compact(
@@ -67,7 +69,7 @@ def compact(
         options: Lance's own options, as for `compact_files`.
         tiering: Spare a fragment that has more rows than all that it would be merged with.
         interval: See `watch`.
-        cleanup_older_than: After compacting a table, remove the versions that were replaced
+        cleanup_older_than: Remove the versions that were replaced
             at least this long ago.
         trace: A file to append a trace to, for `lakepress replay` and the debugger.
         stop: Set it to return early. Running tasks are dropped, and commits are awaited.
@@ -79,15 +81,15 @@ def compact(
     if cleanup_older_than is not None:
         _require_time(cleanup_older_than, "cleanup_older_than", timedelta(0))
     roots = [root(it) for it in ([tables] if isinstance(tables, str | os.PathLike) else tables)]
-    planning = Planning(_checked(options or {}), tiering)
     now_ms, stop = steady_clock(), stop or Event()
-    scheduler = new_scheduler(settings or {}, now_ms())
+    scheduler = new_scheduler(settings or {}, now_ms(), watch)
+    due_score = float(scheduler.settings()["lake_compaction_score_selector_min_score"])
+    keep = None if dry_run else cleanup_older_than
+    planning = Planning(_checked(options or {}), tiering, due_score, keep)
     with ExitStack() as stack:
         file = stack.enter_context(open(trace, "ab", buffering=0)) if trace else None
         cluster = stack.enter_context(closing(_cluster(workers, dask)))
-        service = Service(
-            Loop(scheduler, now_ms, file), cluster, roots, planning, cleanup_older_than
-        )
+        service = Service(Loop(scheduler, now_ms, file), cluster, roots, planning)
         stack.callback(service.finish)
         if dry_run:
             service.look(stop)
@@ -99,10 +101,11 @@ def compact(
         return service.reports()
 
 
-def new_scheduler(settings: Settings, now_ms: int) -> Scheduler:
+def new_scheduler(settings: Settings, now_ms: int, watch: bool = False) -> Scheduler:
     check_settings(settings)
     names_preset = any(key.strip().lower() == "preset" for key in settings)
-    scheduler = Scheduler({} if names_preset else DEFAULT_SETTINGS, now_ms)
+    defaults = DEFAULT_SETTINGS | WATCH_SETTINGS if watch else DEFAULT_SETTINGS
+    scheduler = Scheduler({} if names_preset else defaults, now_ms)
     scheduler.apply([{"configure": settings}])
     return scheduler
 

@@ -2,18 +2,17 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import partial
 from itertools import count
 
 from ..types import Decisions, FullFinishedJob, Start, Task
-from ._catalog import Catalog, Table
+from ._catalog import Catalog, Table, read
 from ._cluster import Call, Cluster
 from ._loop import Loop
 from ._nodes import Nodes
 from ._report import describe, log
-from ._rewrite import Rewritten, commit, remove_old_versions
-from ._survey import Survey, survey
+from ._rewrite import Rewritten
+from ._table import Survey
 
 # A single run gives up on a table after this many failures in a row.
 ATTEMPTS = 4
@@ -39,10 +38,8 @@ class Jobs:
         cluster: Cluster,
         nodes: Nodes,
         catalog: Catalog,
-        cleanup_older_than: timedelta | None,
     ) -> None:
         self._loop, self._cluster, self._nodes, self._catalog = loop, cluster, nodes, catalog
-        self._cleanup_older_than = cleanup_older_than
         self._txns = count(1)
         self.running: dict[int, Job] = {}
         self.single_run = False
@@ -54,7 +51,6 @@ class Jobs:
                 self._fail(self.running[cancel["txn"]], node, cancel["reason"])
         for decided in decisions["commits"]:
             self._commit(self.running[decided["txn"]])
-        # An abort is the end of a job, and before its commit there is nothing to undo.
         for record in decisions["finished"]:
             self._end(record)
         for start in decisions["starts"]:
@@ -128,20 +124,20 @@ class Jobs:
             self._loop.report({"task_failed": {"txn": job.txn, "node": node, "error": error}})
 
     def _commit(self, job: Job) -> None:
-        report, planning = job.table.report, self._catalog.planning
-        done = [(job.survey.tablets[at].task, it) for at, it in sorted(job.results.items())]
+        table, done = job.table, _done(job)
+        job.results.clear()
 
         def work() -> tuple[int, Survey | None]:
-            version = commit(report.uri, done, planning.options, job.start["allow_partial"])
-            # From here on the commit has happened, and must be reported whatever else fails.
             try:
-                if self._cleanup_older_than is not None:
-                    remove_old_versions(report.uri, self._cleanup_older_than)
-            except Exception as error:
-                log.warning("%s: cannot remove old versions: %s", report.name, describe(error))
+                table.lance.commit(done, job.start["allow_partial"])
+            finally:
+                table.report.bytes_rewritten += table.lance.index_bytes
+                table.lance.index_bytes = 0
+            # From here on the commit has happened, and must be reported whatever else fails.
             with suppress(Exception):
-                return version, survey(report.uri, planning)
-            return version, None
+                found = read(table)
+                return found.version, found
+            return table.version + 1, None
 
         job.committing = True
         self._loop.spawn(work, partial(self._committed, job), partial(self._not_committed, job))
@@ -157,7 +153,6 @@ class Jobs:
             self._catalog.set_aside(job.table, "writers outpace its compaction")
 
     def _not_committed(self, job: Job, error: str) -> None:
-        # If it did happen after all, no harm is done: an abort deletes nothing.
         job.committing = False
         self._loop.report({"commit_failed": {"txn": job.txn, "error": error}})
 
@@ -173,6 +168,8 @@ class Jobs:
             before, after = job.survey.fragments, report.fragments_after
             log.info("%s: %s -> %s fragments in %.1f s", report.name, before, after, took_s)
         else:
+            if job.results:
+                table.lance.discard(_done(job))
             report.jobs_failed += 1
             table.failures_in_a_row += 1
             self._catalog.update(table, None)
@@ -187,3 +184,7 @@ def _cancel(call: Call) -> None:
     # Dask refuses once its scheduler is gone, and then there is nothing left to cancel.
     with suppress(Exception):
         call.cancel()
+
+
+def _done(job: Job) -> list[tuple[str, str]]:
+    return [(job.survey.tablets[at].task, it) for at, it in sorted(job.results.items())]

@@ -1,13 +1,14 @@
 """Lance's plan for a table, tiered and scored."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cached_property
 from typing import Any
 
 import lance
 from lance.fragment import FragmentMetadata
 from lance.optimize import Compaction, CompactionOptions, CompactionTask
 
-# Lance's own default for the share of deleted rows that is worth a rewrite.
+# The share of deleted rows that counts as much as one more fragment.
 DELETED_SHARE = 0.1
 # Lance cuts a plan at these in the order of fragments, which can hide all that is due.
 # `None` overrides the table's configuration too.
@@ -34,14 +35,22 @@ class Planner:
     def plan_only(self, fragments: Iterable[FragmentMetadata]) -> list[CompactionTask]:
         return self.plan(set(self._dataset.fragment_ids()) - {it.id for it in fragments})
 
-    def tiered(self) -> list[CompactionTask]:
-        tasks = self.plan()
+    def tiered(self, without: Set[int] = frozenset()) -> list[CompactionTask]:
+        tasks = self.plan(without)
         merges = (task for task in tasks if task.kind == "rewrite_fragments")
-        spared = {id for task in merges for id in outweighing(task.fragments)}
+        spared = {id for task in merges for id in outweighing(task.fragments, self.required)}
         if not spared:
             return tasks
         # To exclude a fragment from merges also excludes it from repacks, so ask for those apart.
-        return self.plan(spared) + [it for it in self._repacks() if it.fragments[0].id in spared]
+        repacks = [it for it in self._repacks() if it.fragments[0].id in spared]
+        return self.plan(spared | without) + repacks
+
+    @cached_property
+    def required(self) -> set[int]:
+        """The fragments that Lance rewrites whatever their size, as for their deleted rows."""
+        tasks = self._plan({"target_rows_per_fragment": 1})
+        merges = (task for task in tasks if task.kind == "rewrite_fragments")
+        return {fragment.id for task in merges for fragment in task.fragments}
 
     def _repacks(self) -> list[CompactionTask]:
         wanted = (
@@ -68,17 +77,13 @@ def score(task: CompactionTask) -> float:
     return round(len(fragments) + deleted / max(rows, 1) / DELETED_SHARE, 2)
 
 
-def outweighing(fragments: Sequence[FragmentMetadata]) -> Iterator[int]:
+def outweighing(fragments: Sequence[FragmentMetadata], required: Set[int]) -> Iterator[int]:
     """The ids of fragments with more rows than all that they would be merged with.
 
     Without them a merge at least doubles the fragment that a row is in, so the row is rewritten a
     logarithmic number of times instead of at every compaction.
     """
-    # One that is rewritten for its deleted rows has nothing to be spared.
-    weights = [
-        0 if it.num_deletions > DELETED_SHARE * it.physical_rows else it.num_rows
-        for it in fragments
-    ]
+    weights = [0 if it.id in required else it.num_rows for it in fragments]
     rows = [fragment.num_rows for fragment in fragments]
     runs = [range(len(fragments))]
     while runs:

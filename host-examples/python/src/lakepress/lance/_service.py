@@ -1,7 +1,6 @@
 """The service's cycle, and when it is over."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
@@ -11,7 +10,7 @@ from ._jobs import Jobs
 from ._loop import Loop
 from ._nodes import Nodes
 from ._report import TableReport, log
-from ._survey import Planning
+from ._table import Planning
 
 WAIT_S = 0.05
 NODES_EVERY_MS = 1_000
@@ -25,12 +24,11 @@ class Service:
         cluster: Cluster,
         roots: Sequence[str | Path],
         planning: Planning,
-        cleanup_older_than: timedelta | None = None,
     ) -> None:
         self._loop = loop
         self._catalog = Catalog(loop, roots, planning)
         self._nodes = Nodes(loop, cluster, lambda: self._catalog.place_on(self._nodes.alive))
-        self._jobs = Jobs(loop, cluster, self._nodes, self._catalog, cleanup_older_than)
+        self._jobs = Jobs(loop, cluster, self._nodes, self._catalog)
         self._due_ms: dict[str, int] = {}
 
     def look(self, stop: Event) -> None:
