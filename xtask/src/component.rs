@@ -26,6 +26,16 @@ pub fn policy(shell: &Shell, folder: &Path, output: Option<&Path>) -> Result<Pat
     write(output.unwrap_or(&module.with_extension("component.wasm")), &encode(&module)?)
 }
 
+/// Builds the policies that the JavaScript and Python tests load, as `target/wasm/FOLDER.wasm`.
+pub fn test_policies(shell: &Shell) -> Result<()> {
+    for folder in ["host-examples/own-policy", "tests/faulty-policy"] {
+        let output = format!("target/wasm/{}.wasm", folder.replace('/', "-"));
+        let [folder, output] = [folder, &output].map(|path| shell.current_dir().join(path));
+        policy(shell, &folder, Some(&output))?;
+    }
+    Ok(())
+}
+
 fn encode(module: &Path) -> Result<Vec<u8>> {
     let module = fs::read(module)?;
     let (_, contract) = wit_component::metadata::decode(&module)?;

@@ -50,9 +50,14 @@ pub fn dist(shell: &Shell) -> Result<()> {
 /// Tests the tarball as installed, and the component in jco.
 pub fn test(shell: &Shell) -> Result<()> {
     component::dist(shell)?;
+    component::test_policies(shell)?;
     dist(shell)?;
+    let command = rust::program(shell, "lakepress")?;
     let chromium = node::chromium(shell)?;
     let _inside = shell.push_dir(PACKAGE);
     cmd!(shell, "npm run --silent lint").run()?;
-    Ok(cmd!(shell, "npm test --silent").env("CHROMIUM", chromium).run()?)
+    Ok(cmd!(shell, "npm test --silent")
+        .env("CHROMIUM", chromium)
+        .env("LAKEPRESS", command)
+        .run()?)
 }

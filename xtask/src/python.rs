@@ -49,6 +49,7 @@ fn build_and_install(shell: &Shell) -> Result<()> {
 /// Checks the source, and tests the wheel as installed.
 pub fn test(shell: &Shell) -> Result<()> {
     let python = with_test_packages(shell)?;
+    component::test_policies(shell)?;
     let _inside = shell.push_dir(PACKAGE);
     cmd!(shell, "{python} -m ruff format --check").run()?;
     cmd!(shell, "{python} -m ruff check").run()?;

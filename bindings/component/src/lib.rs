@@ -3,13 +3,11 @@
 //! To build a component around a [`Policy`](lakepress_core::Policy) of your own, call [`export!`]
 //! in a `cdylib`.
 
-#![no_std]
 #![warn(missing_docs)]
 
-extern crate alloc;
-
+mod from_wit;
 mod guest;
-mod typed;
+mod to_wit;
 
 #[doc(hidden)]
 #[allow(unsafe_code, missing_docs, clippy::all)]

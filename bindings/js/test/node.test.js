@@ -18,13 +18,15 @@ import {
 
 const cwd = install();
 const lakepress = await import(pathToFileURL(write(cwd, "all.js", 'export * from "lakepress"')));
-const { LakepressError, Scheduler, decide, explain, presets, settings } = lakepress;
+const { LakepressError, Scheduler, decide, explain, loadPolicy, presets, settings } = lakepress;
 const cluster = JSON.parse(read(EXAMPLE));
 
 const one = (fields) => ({
   partitions: [{ id: 7, scores: 42, tablets: [{ id: 1, node: 1 }], ...fields }],
 });
 const load = (version, scores) => ({ loaded: { partition: 401, version, scores, at_ms: 0 } });
+
+const policyBytes = (name) => readFileSync(inCheckout(`target/wasm/${name}.wasm`));
 
 function refuses(action, code, path) {
   assert.throws(action, (error) => {
@@ -45,7 +47,8 @@ test("the README's example is decided, from an object or from text", () => {
 
 test("today's and the released manual's examples print what they say", () => {
   const scripts = examples("javascript.md", "js");
-  assert.ok(scripts.length >= 2);
+  assert.equal(scripts.length, 3);
+  write(cwd, "busiest.wasm", policyBytes("host-examples-own-policy"));
   for (const script of [...scripts, released("decide.js"), released("scheduler.js")]) {
     assert.equal(node(cwd, write(cwd, "example.js", script)), promised(script));
   }
@@ -54,6 +57,111 @@ test("today's and the released manual's examples print what they say", () => {
 test("the package has the workspace's version", () => {
   const { version } = JSON.parse(read("bindings/js/package.json"));
   assert.ok(read("Cargo.toml").includes(`\nversion = "${version}"\n`));
+});
+
+test("notices say which events were ignored, and loads are slowed down", () => {
+  const scheduler = Scheduler.restore({ ...cluster, settings: { preset: "starrocks-3.5" } });
+  const notices = scheduler.apply([load(4, 50), { committed: { txn: 1 } }]);
+  assert.deepEqual(
+    notices.map(({ index, ignored }) => [index, ignored]),
+    [[1, true]],
+  );
+  assert.equal(scheduler.delayMs(2000, 150), 10_000);
+  const times = { began_ms: 0, timeout_ms: 60_000, first_attempt_ms: 2000 };
+  assert.deepEqual(scheduler.admit({ ...times, first_attempt_score: 150, score: 150 }, 2000), {
+    retry_at: 12_000,
+  });
+});
+
+test("a trace that cannot be written costs no decision", (context) => {
+  const printed = context.mock.method(console, "error", () => {});
+  const scheduler = Scheduler.restore(cluster);
+  let full = false;
+  scheduler.record(() => full && assert.fail("disk full"));
+  full = true;
+  assert.deepEqual(scheduler.poll(60_000), decide(cluster));
+  scheduler.poll(70_000);
+  assert.equal(printed.mock.callCount(), 1);
+});
+
+const many = (count) =>
+  Array.from({ length: count }, (_, id) => ({
+    id,
+    name: `日本語 😀 ${id}`,
+    scores: id % 30,
+    tablets: [{ id, node: 1 }],
+  }));
+
+test("a policy of your own decides, refuses and records as the built-in one does", async () => {
+  const options = { policy: await loadPolicy(policyBytes("host-examples-own-policy")) };
+  assert.equal(decide(cluster, options).starts[0].partition, 201);
+  assert.equal(explain(cluster, 201, options).status, "would_start");
+  assert.throws(() => decide('{\n"now_ms": }', options), { code: "syntax", position: [2, 11] });
+
+  const scheduler = Scheduler.restore(cluster, options);
+  let trace = "";
+  scheduler.record((text) => (trace += text));
+  refuses(() => scheduler.apply([load(5, -1)]), "invalid_value", "[0].loaded.scores.max");
+  const decisions = scheduler.poll(60_000);
+  assert.deepEqual(trace.trim().split("\n").map(JSON.parse)[1], { poll: decisions });
+
+  const text = JSON.stringify({ partitions: many(20_000) });
+  assert.deepEqual(
+    Scheduler.restore(text, options).snapshot().partitions,
+    Scheduler.restore(text).snapshot().partitions,
+  );
+  const ignored = Array(200_000).fill({ committed: { txn: 1 } });
+  assert.equal(scheduler.apply(ignored).length, ignored.length);
+});
+
+test("a policy that panics costs only its own scheduler, and other files are refused", async () => {
+  const options = { policy: await loadPolicy(policyBytes("tests-faulty-policy")) };
+  const [broken, sound] = [one({ scores: 1001 }), one({})].map((it) =>
+    Scheduler.restore(it, options),
+  );
+  assert.throws(() => broken.poll(0), /panicked/);
+  assert.equal(sound.poll(0).starts.length, 1);
+  const whole = policyBytes("tests-faulty-policy");
+  for (const bytes of [new Uint8Array(), whole.subarray(0, 9000), Buffer.from("{}"), "my.wasm"]) {
+    await assert.rejects(loadPolicy(bytes), { name: "LakepressError", path: "policy" });
+  }
+  refuses(() => decide(cluster, { policy: whole }), "shape", "policy");
+});
+
+test("a fault deep in a large snapshot is named by its place", () => {
+  const partitions = many(20_000);
+  partitions[19_001].scores = NaN;
+  refuses(() => decide({ partitions }), "invalid_value", "partitions[19001].scores");
+  partitions[19_001].scores = "high";
+  refuses(() => decide({ partitions }), "shape", "partitions[19001].scores");
+  const text = `{"partitions": [\n${partitions.map((it) => JSON.stringify(it)).join(",\n")}]}`;
+  assert.throws(
+    () => decide(text),
+    (error) => error.position[0] === 19_003,
+  );
+});
+
+test("a large cluster is saved, explained and restored in twice its memory", () => {
+  const glue = pathToFileURL(join(cwd, "node_modules/lakepress/lib/generated/module.js"));
+  const script = `
+    import assert from "node:assert/strict";
+    import { Scheduler } from "lakepress";
+    import { initSync } from "${glue}";
+    const scheduler = new Scheduler(), used = () => initSync().memory.buffer.byteLength;
+    for (let partition = 0; partition < 100_000; partition++) {
+      scheduler.apply([
+        { partition: { partition, tablets: [{ id: partition, node: 1 }] } },
+        { loaded: { partition, version: 2, scores: partition % 20, at_ms: 0 } },
+      ]);
+    }
+    scheduler.poll(0);
+    const [state, snapshot] = [used(), scheduler.snapshot()];
+    assert.equal(scheduler.explain(0).partitions.length, 100_000);
+    scheduler.free();
+    assert.deepEqual(Scheduler.restore(snapshot).snapshot(), snapshot);
+    console.log(used() / state);`;
+  const ratio = Number(node(cwd, write(cwd, "large.js", script)));
+  assert.ok(ratio <= 2, `it took ${ratio} times the state's memory`);
 });
 
 test("it can be required, and used in a worker thread", () => {

@@ -4,12 +4,33 @@ import { LakepressError } from "./error.js";
 
 /** Far deeper than any document, so that only a cycle gets here. */
 const MAX_DEPTH = 32;
+const PARTITIONS_A_PART = 500;
 const MAX_ID = 2n ** 64n - 1n;
 
 /** JSON text for a document. A string is taken to be that already. */
 export function encode(document: unknown): string {
   if (typeof document === "string") return document;
   return isPlain(document, 0) ? JSON.stringify(document) : encodeExactly(document, "", 0);
+}
+
+/** A snapshot's JSON text in parts, since all of it may be longer than a string can be. */
+export function* encodeSnapshot(snapshot: unknown): Generator<string> {
+  const { partitions, ...rest } = isRecord(snapshot) ? snapshot : {};
+  if (!Array.isArray(partitions) || partitions.length <= PARTITIONS_A_PART) {
+    yield encode(snapshot);
+    return;
+  }
+  yield encode({ ...rest, partitions: [] }).slice(0, -"]}".length);
+  for (let first = 0; first < partitions.length; first += PARTITIONS_A_PART) {
+    const part: unknown[] = partitions.slice(first, first + PARTITIONS_A_PART);
+    const exactly = (item: unknown, at: number) =>
+      encodeExactly(item, `partitions[${first + at}]`, 2);
+    const items = isPlain(part, 1)
+      ? JSON.stringify(part).slice(1, -1)
+      : Array.from(part, exactly).join();
+    yield first === 0 ? items : `,${items}`;
+  }
+  yield "]}";
 }
 
 /** An id that is an argument of its own. */
@@ -25,10 +46,10 @@ export function id(value: unknown, path: string): bigint {
 }
 
 /** A time that is an argument of its own. */
-export function time(value: number): number {
+export function time(value: number, path = "now_ms"): number {
   if (Number.isSafeInteger(value) && value >= 0) return value;
   const cause = `expected whole milliseconds from 0 to 2^53 - 1, found ${describe(value)}`;
-  throw new LakepressError("invalid_value", "now_ms", cause);
+  throw new LakepressError("invalid_value", path, cause);
 }
 
 /** Whether `JSON.stringify`, which is far faster without a replacer, would keep all of it. */

@@ -25,12 +25,13 @@ export class LakepressError extends Error {
 /** The module stopped in the middle of a call, so what it was working on is lost. */
 export class Trap extends Error {
   constructor(cause: unknown) {
-    const likely = "most likely out of its 4 GiB of memory";
-    super(`lakepress stopped, ${likely}; restore a snapshot in a new process or worker`, { cause });
+    const likely = "most likely it ran out of memory, or a policy of your own panicked";
+    super(`lakepress stopped: ${likely}; restore a snapshot in a new process or worker`, { cause });
   }
 }
 
-interface Refusal {
+/** What a module throws for bad input. */
+export interface Refusal {
   code: ErrorCode;
   path: string;
   message: string;
@@ -41,7 +42,7 @@ interface Refusal {
 export function toError(thrown: unknown, input: unknown): Error {
   if (thrown instanceof WebAssembly.RuntimeError) return new Trap(thrown);
   if (thrown instanceof Error) return thrown;
-  const { code, path, message, position } = JSON.parse(thrown as string) as Refusal;
+  const { code, path, message, position } = thrown as Refusal;
   // A position in text that the caller never saw would mislead.
   const seen = typeof input === "string" && position ? position : undefined;
   const isWord = code === "syntax" && typeof input === "string" && /^[a-z]/i.test(input);

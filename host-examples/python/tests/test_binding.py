@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import EXAMPLE, run, rust
+from support import CHECKOUT, EXAMPLE, run, rust
 
 import lakepress
 from lakepress import LakepressError, Scheduler, types
@@ -104,6 +104,58 @@ def test_a_refused_batch_changes_nothing():
     with pytest.raises(LakepressError, match=r"^\[1\]\.loaded\.scores"):
         scheduler.apply([{"node": {"node": 1, "alive": True}}, bad])
     assert scheduler.snapshot() == before
+
+
+def test_notices_say_which_events_were_ignored_however_many_there_are():
+    events = [{"node": {"node": 1, "alive": True}}] + [{"committed": {"txn": 1}}] * 200_000
+    notices = Scheduler().apply(events)
+    assert [notice["index"] for notice in notices if notice["ignored"]] == list(range(1, 200_001))
+    assert fits(notices[0], types.Notice)
+
+
+def test_loads_are_slowed_down():
+    scheduler = Scheduler({"preset": "starrocks-3.5"})
+    assert scheduler.delay_ms(2000, 150) == 10_000
+    times = {"began_ms": 0, "timeout_ms": 60_000, "first_attempt_ms": 2000}
+    load = {**times, "first_attempt_score": 150, "score": 150}
+    assert scheduler.admit(load, 2000) == {"retry_at": 12_000}
+
+
+def test_a_trace_replays_and_a_full_disk_costs_no_decision(tmp_path, caplog):
+    scheduler = Scheduler.restore(SNAPSHOT)
+    with (tmp_path / "run.jsonl").open("w") as file:
+        scheduler.record(file.write)
+        for now_ms in range(NOW, NOW + 500):
+            scheduler.poll(now_ms)
+    assert len((tmp_path / "run.jsonl").read_text().splitlines()) < 10
+    rust("replay", tmp_path / "run.jsonl")
+    assert scheduler.apply([{"committed": {"txn": 1}}])[0]["ignored"]
+    assert "the trace ends here" in caplog.text
+
+
+def test_a_large_cluster_is_saved_explained_and_restored_in_little_memory():
+    def named(id):
+        return {"id": id, "name": f"日本語 😀 {id}", "scores": id % 20, "tablets": [{"id": id}]}
+
+    snapshot = Scheduler.restore({"partitions": [named(id) for id in range(50_000)]}).snapshot()
+    assert [it["name"] for it in snapshot["partitions"]] == [named(id)["name"] for id in range(50_000)]
+    scheduler = Scheduler()
+    # The state takes about 15 MiB, and its text more than the rest.
+    scheduler._instance._store.set_limits(memory_size=28 << 20)
+    scheduler._instance.read_snapshot("restore", snapshot)
+    assert scheduler.snapshot() == snapshot
+    assert len(scheduler.explain(0)["partitions"]) == 50_000
+
+
+def test_a_policy_of_your_own_decides_and_survives_a_pickle():
+    policy = CHECKOUT / "target/wasm/host-examples-own-policy.wasm"
+    assert lakepress.decide(SNAPSHOT, policy=policy)["starts"][0]["partition"] == 201
+    assert lakepress.explain(SNAPSHOT, 201, policy=str(policy))["status"] == "would_start"
+    scheduler = pickle.loads(pickle.dumps(Scheduler.restore(SNAPSHOT, policy=policy.read_bytes())))
+    assert scheduler.poll(NOW)["starts"][0]["partition"] == 201
+    for other in [b"", EXAMPLE, policy.read_bytes()[:9000], b"\0asm\x0d\0\x01\0"]:
+        with pytest.raises(LakepressError, match=r"^policy: not a lakepress component"):
+            Scheduler(policy=other)
 
 
 def test_threads_may_share_a_scheduler():

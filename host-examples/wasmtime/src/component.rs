@@ -1,8 +1,9 @@
 //! A compiled component, and the calls that need no scheduler.
 
 use crate::generated::LakepressPre;
-use crate::instance::{Instance, Meter, TICK, accepted, read};
-use crate::{Error, Fault, Limits, typed};
+use crate::guest::Guest;
+use crate::instance::{Meter, TICK, read, write_snapshot};
+use crate::{Error, Limits};
 use lakepress_core::{Decisions, SnapshotData};
 use std::path::Path;
 use std::sync::Arc;
@@ -48,16 +49,12 @@ impl Component {
 
     /// As [`lakepress_core::decide`], in a sandbox of its own.
     pub fn decide(&self, snapshot: &SnapshotData) -> Result<Decisions, Error> {
-        let snapshot = typed::snapshot_to_wit(snapshot);
-        let answer = Instance::new(self)?.call(|api, store| api.call_decide(store, &snapshot))?;
-        Ok(typed::decisions_from_wit(&accepted(answer)?).map_err(Fault::from)?)
+        self.decide_json(&write_snapshot(snapshot)?)
     }
 
     /// [`decide`](Self::decide) for a snapshot that is still JSON text.
     pub fn decide_json(&self, snapshot: &str) -> Result<Decisions, Error> {
-        let snapshot = snapshot.to_owned();
-        let mut instance = Instance::new(self)?;
-        read(&accepted(instance.call(|api, store| api.call_decide_json(store, &snapshot))?)?)
+        read(&Guest::open(self, "decide", snapshot)?.1)
     }
 
     fn compile(bytes: &[u8]) -> Result<Self, Error> {
@@ -67,8 +64,9 @@ impl Component {
             // The linker is empty, so a component that imports anything is refused here.
             LakepressPre::new(Linker::new(&engine).instantiate_pre(&component)?)
         };
-        let linked = linked()
-            .map_err(|error| Error::Load(format!("not a lakepress component: {error:#}")))?;
+        let linked = linked().map_err(|error| {
+            Error::Load(format!("not a lakepress component of this release: {error:#}"))
+        })?;
         Ok(Self { linked: Arc::new(linked), limits: Limits::default() })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::generated::Lakepress;
 use crate::{Component, Error, Fault, typed, wit};
-use lakepress_core::json;
+use lakepress_core::{Snapshot, SnapshotData, json};
 use serde::de::DeserializeOwned;
 use std::time::Duration;
 use wasmtime::{ResourceLimiter, Store, Trap};
@@ -104,12 +104,18 @@ impl Instance {
 
 /// The component's answer, or its refusal as an error.
 pub fn accepted<T>(answer: Result<T, wit::Error>) -> Result<T, Error> {
-    answer.map_err(|error| Error::Refused(typed::error_from_wit(error)))
+    answer.map_err(|error| Error::Refused(typed::error(error)))
 }
 
 /// A document that the component wrote.
 pub fn read<T: DeserializeOwned>(document: &str) -> Result<T, Error> {
     Ok(json::read(document).map_err(Fault::from)?)
+}
+
+/// A snapshot's text. It is validated here first, since JSON would write a NaN as null.
+pub fn write_snapshot(snapshot: &SnapshotData) -> Result<String, Error> {
+    Snapshot::new(snapshot.clone()).map_err(Error::Refused)?;
+    Ok(json::to_string(snapshot))
 }
 
 fn start_timer(store: &mut Store<Meter>) {

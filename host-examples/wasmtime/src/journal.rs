@@ -1,7 +1,9 @@
 //! The last good state, kept outside the sandbox: a snapshot, and the calls that succeeded since.
 //! A component has no clock and no randomness, so the same calls lead to the same state.
 
-use crate::wit;
+use crate::guest::Guest;
+use crate::instance::accepted;
+use crate::{Component, Error, wit};
 
 /// A journal is kept up to this many times its snapshot's size, so that snapshots are rare, and
 /// their cost per call does not grow with the cluster.
@@ -15,7 +17,7 @@ pub enum Call {
 }
 
 pub struct Journal {
-    pub snapshot: String,
+    snapshot: String,
     calls: Vec<Call>,
     call_bytes: usize,
     /// A snapshot is wanted once the calls exceed this.
@@ -38,8 +40,21 @@ impl Journal {
         self.calls.push(call);
     }
 
-    pub fn calls(&self) -> &[Call] {
-        &self.calls
+    pub fn has_calls(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
+    /// A new sandbox in the last good state.
+    pub fn replay(&self, component: &Component) -> Result<Guest, Error> {
+        let (mut guest, _) = Guest::open(component, "restore", &self.snapshot)?;
+        for call in &self.calls {
+            accepted(guest.call(|api, store, it| match call {
+                Call::Apply(events) => api.call_apply(store, it, events),
+                Call::ApplyJson(events) => api.call_apply_json(store, it, events),
+                Call::Poll(now_ms) => api.call_poll(store, it, *now_ms).map(|_| Ok(())),
+            })?)?;
+        }
+        Ok(guest)
     }
 
     pub fn bytes(&self) -> usize {
@@ -62,7 +77,7 @@ fn event_bytes(event: &wit::Event) -> usize {
         + match event {
             wit::Event::Partition(it) => size_of_val(it.tablets.as_slice()),
             wit::Event::TaskReplied(it) => size_of_val(it.failed_tablets.as_slice()),
-            wit::Event::Configure(text) | wit::Event::Document(text) => text.len(),
+            wit::Event::Document(text) => text.len(),
             _ => 0,
         }
 }

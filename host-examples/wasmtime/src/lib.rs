@@ -7,19 +7,14 @@
 
 #![warn(missing_docs)]
 
-// For `typed`, which is shared with the guest.
-extern crate alloc;
-
 mod component;
 mod error;
+mod guest;
 mod instance;
 mod journal;
 mod run;
 mod scheduler;
-#[path = "../../../bindings/component/src/typed/mod.rs"]
 mod typed;
-#[cfg(test)]
-mod typed_tests;
 
 pub use component::Component;
 pub use error::{Error, Fault};

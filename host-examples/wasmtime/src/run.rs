@@ -32,6 +32,8 @@ pub enum Notice {
     Swapped,
     /// The old component stays.
     SwapFailed(Error),
+    /// An event was ignored, or not taken as given. Its index counts within its batch.
+    Event(lakepress_core::Notice),
     /// A batch that was refused is dropped. After a fault, the events are kept and tried again.
     Failed(Error),
 }
@@ -110,7 +112,7 @@ impl Lossless<'_> {
         while let Some(batch) = self.waiting.front() {
             match self.scheduler.apply_all(batch) {
                 Err(refusal @ Error::Refused(_)) => (self.notify)(Notice::Failed(refusal)),
-                answer => answer?,
+                answer => answer?.into_iter().map(Notice::Event).for_each(&mut self.notify),
             }
             self.waiting.pop_front();
         }
@@ -128,9 +130,12 @@ impl Lossless<'_> {
 impl Engine for Lossless<'_> {
     type Error = Error;
 
-    fn apply_all(&mut self, outcomes: &[Event]) -> Result<(), Error> {
-        self.waiting.push_back(outcomes.to_vec());
-        self.deliver()
+    fn apply_all(&mut self, outcomes: &[Event]) -> Result<Vec<lakepress_core::Notice>, Error> {
+        let answer = self.deliver().and_then(|()| self.scheduler.apply_all(outcomes));
+        if let Err(Error::Fault(_)) = answer {
+            self.waiting.push_back(outcomes.to_vec());
+        }
+        answer
     }
 
     fn poll(&mut self, now_ms: u64) -> Result<Decisions, Error> {

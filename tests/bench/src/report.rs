@@ -96,6 +96,7 @@ impl fmt::Display for Report {
             ("naive", "poll", most),
             ("naive", "decide", most),
             ("naive", "poll_adaptive", most),
+            ("naive", "poll_slowest", most),
             ("poll", "poll", least),
             ("poll_wasmtime", "poll", most),
             ("poll_js", "poll", most),

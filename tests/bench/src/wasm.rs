@@ -1,12 +1,12 @@
 //! The steady state's polls in Wasmtime and in Node, through the packages that users get.
 
-use crate::report::Report;
+use crate::report::{Report, timed};
 use crate::steady::polls_of;
 use crate::workload::{WARM_UP, Workload};
 use anyhow::{Context, Result, ensure};
 use conformance::built;
 use lakepress_core::{DbId, Event, Partition, PartitionId, SnapshotData};
-use lakepress_wasmtime::{Component, Limits, Scheduler};
+use lakepress_wasmtime::{Component, Scheduler};
 use serde_json::json;
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -16,15 +16,27 @@ const PARTITIONS_A_LINE: usize = 5_000;
 
 pub fn measure(workload: &Workload, partitions: u64, report: &mut Report) -> Result<()> {
     let data = workload.start.to_data();
-    report.polls("poll_wasmtime", partitions, in_wasmtime(workload, &data)?);
+    in_wasmtime(workload, &data, report)?;
     report.polls("poll_js", partitions, in_node(workload, &data)?);
     Ok(())
 }
 
-fn in_wasmtime(workload: &Workload, data: &SnapshotData) -> Result<Vec<Duration>> {
-    let limits = Limits::new(u32::MAX as usize, Duration::from_secs(600));
-    let component = Component::load(built::component()?)?.with_limits(limits);
-    polls_of(&mut Scheduler::restore(&component, data)?, workload)
+/// Under the default limits, which must also hold the restore and a snapshot.
+fn in_wasmtime(workload: &Workload, data: &SnapshotData, report: &mut Report) -> Result<()> {
+    let (component, partitions) =
+        (Component::load(built::component()?)?, data.partitions.len() as u64);
+    let (time, scheduler) = timed(|| Scheduler::restore(&component, data));
+    let mut scheduler = scheduler?;
+    report.median("restore_wasmtime", partitions, vec![time]);
+    report.polls("poll_wasmtime", partitions, polls_of(&mut scheduler, workload)?);
+    let state_bytes = scheduler.sandbox_bytes();
+    let (time, snapshot) = timed(|| scheduler.snapshot_json());
+    snapshot?;
+    report.median("snapshot_wasmtime", partitions, vec![time]);
+    // A small state is no measure for the pieces, which take about a megabyte.
+    let allowed = 2 * state_bytes + (4 << 20);
+    ensure!(scheduler.sandbox_bytes() <= allowed, "a snapshot took over twice the state's memory");
+    Ok(())
 }
 
 /// The cluster arrives as events, since its snapshot may be longer than a string can be.

@@ -63,7 +63,7 @@ impl Drop for Interpreter {
 impl Engine for Interpreter {
     type Error = anyhow::Error;
 
-    fn apply_all(&mut self, events: &[Event]) -> Result<()> {
+    fn apply_all(&mut self, events: &[Event]) -> Result<Vec<lakepress_core::Notice>> {
         self.call("apply", events)
     }
 

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -15,6 +15,8 @@ Text: TypeAlias = str | bytes
 
 # Far deeper than any document, so that only a cycle gets here.
 MAX_DEPTH = 32
+# A snapshot crosses in pieces of this size, so that the component never holds all of its text.
+PIECE_CHARACTERS = 1 << 18
 # The core writes an id from 2^53 up as a string, for JavaScript's sake.
 QUOTED_ID = re.compile(r'"\d{16,20}"')
 
@@ -27,6 +29,13 @@ def encode(document: object) -> str:
         return json.dumps(document, allow_nan=False)
     except (TypeError, ValueError, RecursionError):
         return json.dumps(_plain(document, "", 0))
+
+
+def encode_in_pieces(snapshot: object) -> Iterator[str]:
+    """At least one piece, which together are the JSON text."""
+    text = encode(snapshot)
+    for start in range(0, max(len(text), 1), PIECE_CHARACTERS):
+        yield text[start : start + PIECE_CHARACTERS]
 
 
 def decode(text: str) -> Any:

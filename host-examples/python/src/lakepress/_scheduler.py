@@ -1,11 +1,13 @@
-"""The rules kept warm."""
+"""The rules of `decide` as a running service."""
 
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self, TypeAlias, cast, overload
 
-from ._component import Instance
-from ._documents import Text, decode, whole
+from ._component import Instance, Policy, one_at_a_time
+from ._documents import Text, whole
 from .types import (
+    Admission,
     Cancel,
     Decisions,
     Event,
@@ -14,6 +16,8 @@ from .types import (
     FullHistory,
     FullJob,
     FullSnapshot,
+    Load,
+    Notice,
     Settings,
     Snapshot,
 )
@@ -22,41 +26,53 @@ AnySnapshot: TypeAlias = Snapshot | FullSnapshot | Text
 
 
 class Scheduler:
-    """The rules of `decide` kept warm: `apply` facts, `poll` for decisions."""
+    """The rules of `decide` as a running service: `apply` facts, `poll` for decisions."""
 
-    def __init__(self, settings: Settings | Text = "{}", now_ms: int = 0) -> None:
-        """A ready leader that knows no nodes or partitions yet."""
-        self._open("create", settings, _time(now_ms))
+    _write: Callable[[str], object] | None = None
+
+    def __init__(
+        self, settings: Settings | Text = "{}", now_ms: int = 0, *, policy: Policy = None
+    ) -> None:
+        """A ready leader that knows no nodes or partitions yet.
+
+        `policy` is a component from `cargo xtask component`, as its path or its bytes.
+        """
+        self._instance = Instance(policy)
+        self._instance.read(f"create {_time(now_ms)}", settings)
 
     @classmethod
-    def restore(cls, snapshot: AnySnapshot) -> Self:
+    def restore(cls, snapshot: AnySnapshot, *, policy: Policy = None) -> Self:
         """Carries on from a snapshot, running jobs included."""
         scheduler = cls.__new__(cls)
-        scheduler._open("restore-json", snapshot)
+        scheduler.__setstate__((snapshot, policy))
         return scheduler
 
-    def apply(self, events: Iterable[Event] | Text) -> None:
-        """Takes a batch in order, or after an error none of it.
+    def apply(self, events: Iterable[Event] | Text) -> list[Notice]:
+        """Takes a batch in order, and says which events it ignored or did not take as given.
 
-        The error's path starts with the event's index, as in `[2].loaded.scores.max`.
+        After an error it has taken none, and the error's path starts with the event's index, as in
+        `[2].loaded.scores.max`.
         """
-        self._read("apply-json", list(events) if isinstance(events, Iterator) else events)
+        notices = self._instance.read("apply", list(events) if isinstance(events, Iterator) else events)
+        self._write_trace()
+        return cast(list[Notice], notices)
 
     def poll(self, now_ms: int) -> Decisions:
         """Runs a cycle and books its decisions as requested, so carry them all out.
 
         Poll after events, and at `next_poll_ms`.
         """
-        return cast(Decisions, decode(self._call("poll-json", _time(now_ms))))
+        decisions = self._instance.ask(f"poll {_time(now_ms)}")
+        self._write_trace()
+        return cast(Decisions, decisions)
 
     def cancel(self, txn: int) -> Cancel | None:
         """The nodes to tell to stop for `CANCEL COMPACTION`. The job goes on until they answer."""
-        cancel = self._call("cancel", whole(txn, "txn", 64))
-        return None if cancel is None else cast(Cancel, vars(cancel))
+        return cast(Cancel | None, self._instance.ask(f"cancel {whole(txn, 'txn', 64)}"))
 
     def snapshot(self) -> FullSnapshot:
         """All that the scheduler knows, at the time of its last poll."""
-        return cast(FullSnapshot, decode(self._call("snapshot-json")))
+        return cast(FullSnapshot, self._list("snapshot"))
 
     @overload
     def explain(self, now_ms: int) -> Explanations: ...
@@ -64,41 +80,78 @@ class Scheduler:
     def explain(self, now_ms: int, partition: int) -> Explanation: ...
     def explain(self, now_ms: int, partition: int | None = None) -> object:
         """Where one partition, or each, would stand after a poll at `now_ms`, and why."""
-        wanted = None if partition is None else whole(partition, "partition", 64)
-        return decode(self._call("explain-json", _time(now_ms), wanted))
+        if partition is None:
+            return self._list(f"explain {_time(now_ms)}")
+        return self._instance.ask(f"explain {_time(now_ms)} {whole(partition, 'partition', 64)}")
 
     def what_if(self, changes: Settings | Text, now_ms: int) -> Decisions:
         """What a poll would decide with `changes` on top of the settings. Nothing is booked."""
-        return cast(Decisions, decode(self._read("what-if-json", changes, _time(now_ms))))
+        return cast(Decisions, self._instance.read(f"what_if {_time(now_ms)}", changes))
 
     def settings(self) -> Settings:
         """The settings in force. A `configure` event changes them."""
-        return cast(Settings, decode(self._call("settings-json")))
+        return cast(Settings, self._instance.ask("current_settings"))
 
     def jobs(self) -> list[FullJob]:
         """The running jobs, in order of partition id."""
-        return cast(list[FullJob], decode(self._call("jobs-json")))
+        return cast(list[FullJob], self._instance.ask("jobs"))
 
     def history(self) -> FullHistory:
         """The most recent finished jobs."""
-        return cast(FullHistory, decode(self._call("history-json")))
+        return cast(FullHistory, self._instance.ask("history"))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def admit(self, load: Load, now_ms: int) -> Admission:
+        """Whether a writer's load may commit now, must wait or fails, by the slowdown settings."""
+        return cast(Admission, self._instance.read(f"admit {_time(now_ms)}", load))
+
+    def delay_ms(self, write_ms: int, score: float) -> int:
+        """How long a load that wrote for `write_ms` must wait at this score."""
+        return cast(int, self._instance.read(f"delay {whole(write_ms, 'write_ms', 53)}", score))
+
+    def record(self, write: Callable[[str], object] | None) -> None:
+        """Hands `write` the text of a trace from now on, or with `None` stops.
+
+        The first line, a snapshot, may come in several parts. Idle polls are left out. If `write`
+        raises later, recording stops with an error in the log and the scheduler goes on.
+        """
+        with one_at_a_time:
+            self._write = None
+            self._instance.ask("stop_recording")
+            if write is None:
+                return
+            before, _, after = self._instance.text("record").partition('"partitions":[]')
+            try:
+                write(before + '"partitions":[')
+                for index, piece in enumerate(self._instance.pieces()):
+                    write(("," if index else "") + piece[1:-1])
+                write(f"]{after}\n")
+            except BaseException:
+                self.record(None)
+                raise
+            self._write = write
+
+    def __getstate__(self) -> tuple[AnySnapshot, Policy]:
         """Pickles and copies go through a snapshot."""
-        return type(self).restore, (self.snapshot(),)
+        return self.snapshot(), self._instance.policy
 
-    def _open(self, name: str, document: object, *then: object) -> None:
-        self._instance = Instance()
-        self._handle = self._instance.read(
-            f"[static]scheduler.{name}", document=document, then=then
-        )
+    def __setstate__(self, state: tuple[AnySnapshot, Policy]) -> None:
+        snapshot, policy = state
+        self._instance = Instance(policy)
+        self._instance.read_snapshot("restore", snapshot)
 
-    def _call(self, name: str, *arguments: object) -> Any:
-        return self._instance.call(f"[method]scheduler.{name}", self._handle, *arguments)
+    def _list(self, operation: str) -> Any:
+        with one_at_a_time:
+            return self._instance.complete(self._instance.ask(operation))
 
-    def _read(self, name: str, document: object, *then: object) -> Any:
-        name = f"[method]scheduler.{name}"
-        return self._instance.read(name, self._handle, document=document, then=then)
+    def _write_trace(self) -> None:
+        with one_at_a_time:
+            if self._write and (lines := self._instance.text("trace")):
+                try:
+                    self._write(lines)
+                except Exception:
+                    # Raising here would lose decisions that are booked already.
+                    logging.getLogger("lakepress").exception("the trace ends here")
+                    self.record(None)
 
 
 def _time(now_ms: int) -> int:

@@ -1,6 +1,8 @@
 use crate::*;
 use lakepress_core::driver::Engine;
-use lakepress_core::{ErrorCode, Preset, SettingsData, TxnId};
+use lakepress_core::{
+    DbId, ErrorCode, NodeId, Preset, SettingsData, TableId, Tablet, TabletId, TxnId,
+};
 use lakepress_wasmtime::{Error, Fault, Scheduler};
 
 /// A sandboxed and a linked scheduler, both one poll and one begin past their snapshot.
@@ -59,27 +61,51 @@ fn a_million_events_leave_memory_flat_and_the_last_good_state_exact() {
     assert_eq!(sandboxed.snapshot().unwrap(), linked.snapshot().to_data());
 }
 
+/// The benchmark does the same with a million, which takes minutes unoptimised.
 #[test]
-fn a_cluster_that_fits_the_limit_goes_on_when_its_snapshot_does_not() {
-    let component = BUILT_IN.clone().with_limits(Limits::new(MEMORY, Duration::from_secs(120)));
-    let (mut sandboxed, mut linked) = pair(&component);
-    for first in (1_000..31_000).step_by(500) {
-        let new =
-            |id| format!(r#"{{"partition": {{"partition": {id}, "tablets": [{{"id": 1}}]}}}}"#);
-        let batch: Vec<Event> =
-            (first..first + 500).map(|id| json::read(new(id)).unwrap()).collect();
-        linked.apply_all(&batch).unwrap();
-        sandboxed.apply_all(&batch).or_else(|_| sandboxed.apply_all(&batch)).unwrap();
+fn a_large_cluster_is_saved_explained_and_restored_in_twice_its_memory() {
+    let (mut sandboxed, mut linked) = pair(&BUILT_IN);
+    for first in (1_000..41_000).step_by(500) {
+        let facts = |id| {
+            let (partition, tablets) =
+                (PartitionId(id), vec![Tablet::new(TabletId(id), NodeId(1))]);
+            let (table, db, version) = (TableId(id / 100), DbId(1), Version(1));
+            let known = Event::Partition { partition, table, db, name: None, version, tablets };
+            [known, load(id, 2, (id % 20) as f64)]
+        };
+        let batch: Vec<_> = (first..first + 500).flat_map(facts).collect();
+        assert_eq!(sandboxed.apply_all(&batch).unwrap(), linked.apply_all(&batch).unwrap());
     }
-    assert!(matches!(sandboxed.swap(&component), Err(Error::Fault(Fault::OutOfMemory(_)))));
     assert_eq!(sandboxed.poll(60_200).unwrap(), linked.poll(60_200));
 
-    // Long enough for the journal to want a snapshot, which costs only that call.
-    let long = format!("[{}]", " ".repeat(1 << 20));
-    let faults = (0..40).filter(|_| sandboxed.apply_json(&long).is_err()).count();
-    assert!((1..=4).contains(&faults), "{faults}");
-    sandboxed.swap(&BUILT_IN).unwrap();
-    assert_eq!(sandboxed.snapshot().unwrap(), linked.to_data());
+    let limits = Limits::new(2 * sandboxed.sandbox_bytes(), Duration::from_secs(120));
+    sandboxed.swap(&BUILT_IN.clone().with_limits(limits)).unwrap();
+    assert_eq!(sandboxed.poll(60_400).unwrap(), linked.poll(60_400));
+    assert!(sandboxed.snapshot().unwrap() == linked.to_data());
+    assert!(
+        sandboxed.explain_all(60_400).unwrap().into_iter().eq(linked.explain(60_400).partitions())
+    );
+}
+
+#[test]
+fn later_facts_and_decisions_cross_as_documents() {
+    let mut sandboxed = Scheduler::new(&BUILT_IN, &Preset::Adaptive.into(), 0).unwrap();
+    let events: Vec<Event> = json::read(
+        r#"[{"node": {"node": 1, "alive": true}}, {"node_threads": {"node": 1, "threads": 2}},
+        {"partition": {"partition": 7, "tablets": [{"id": 1, "node": 1}]}},
+        {"loaded": {"partition": 7, "version": 2, "scores": 80, "at_ms": 0}},
+        {"tablet_stats": {"partition": 7, "version": 2, "tablets": [{"id": 1, "score": 80, "bytes": 500}]}},
+        {"committed": {"txn": 3}}]"#,
+    )
+    .unwrap();
+    let notices = sandboxed.apply_all(&events).unwrap();
+    assert_eq!(Vec::from_iter(notices.iter().map(|it| (it.index, it.ignored))), [(5, true)]);
+    assert_eq!(sandboxed.poll(1000).unwrap().starts[0].bytes, Some(500));
+
+    let mut options = lakepress_core::TableOptions::default();
+    options.min_score = Some(f64::NAN);
+    let refused = sandboxed.apply_all(&[Event::TableOptions { table: TableId(1), options }]);
+    assert!(matches!(refused, Err(Error::Refused(it)) if it.code == ErrorCode::InvalidValue));
 }
 
 #[test]

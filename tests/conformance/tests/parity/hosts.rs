@@ -45,7 +45,7 @@ impl Hosts {
         for line in lines {
             match line {
                 Line::Snapshot(data) => self.restore(data),
-                Line::Event(event) => self.apply(&json!([event])).unwrap(),
+                Line::Event(event) => drop(self.apply(&json!([event])).unwrap()),
                 Line::Poll(decisions) => self.poll(decisions.now_ms),
                 _ => panic!("an unknown kind of line: {line:?}"),
             }
@@ -59,7 +59,7 @@ impl Hosts {
         self.text = Sandboxed::restore_json(&COMPONENT, &json::to_string(data)).unwrap();
     }
 
-    pub fn apply(&mut self, events: &Value) -> Result<(), Error> {
+    pub fn apply(&mut self, events: &Value) -> Result<Vec<Notice>, Error> {
         let text = events.to_string();
         let expected = json::read::<Vec<Event>>(&text).and_then(|it| self.apply_typed(&it));
         assert_eq!(from_component(self.text.apply_json(&text)), expected, "{text}");
@@ -67,7 +67,7 @@ impl Hosts {
         expected
     }
 
-    pub fn apply_typed(&mut self, events: &[Event]) -> Result<(), Error> {
+    pub fn apply_typed(&mut self, events: &[Event]) -> Result<Vec<Notice>, Error> {
         let expected = self.rust.apply_all(events);
         assert_eq!(from_component(self.typed.apply_all(events)), expected, "{events:?}");
         expected

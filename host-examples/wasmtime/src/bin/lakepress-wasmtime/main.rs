@@ -81,6 +81,7 @@ fn host(arguments: &Arguments) -> Result<ExitCode> {
             failures += 1;
             eprintln!("{error}; carrying on from the last good state");
         }
+        Notice::Event(notice) if notice.is_mistake() => eprintln!("{notice}"),
         _ => {}
     });
     let Cluster { started, committed, aborted, .. } = cluster;
