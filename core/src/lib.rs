@@ -49,7 +49,7 @@ pub mod slowdown;
 pub mod trace;
 
 pub use decide::{decide, decide_with};
-pub use explain::{Explainer, Explanation, Status};
+pub use explain::{Explainer, Explanation, Remedy, Status};
 pub use model::public::*;
 pub use scheduler::Scheduler;
 pub use select::Policy;

@@ -147,6 +147,11 @@ impl<P: Policy> Scheduler<P> {
         self.state.jobs.iter()
     }
 
+    /// The partition of the running job that has this transaction.
+    pub fn partition_of(&self, txn: TxnId) -> Option<PartitionId> {
+        self.state.jobs.of_txn(txn).map(|job| job.partition)
+    }
+
     /// The registered nodes, in order of id.
     pub fn nodes(&self) -> Vec<Node> {
         self.state.nodes.iter().copied().collect()

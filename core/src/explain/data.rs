@@ -1,7 +1,8 @@
 //! The answer to "why is this partition not compacted?".
 
 use crate::model::{
-    Failure, FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TxnId,
+    Failure, FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TableId, TxnId,
+    Value,
 };
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -28,21 +29,36 @@ answers! {
         pub status: Status,
         /// The rule that put it there.
         pub reason: Reason,
-        /// The same in words, with the numbers.
+        /// What lies behind that, such as `ranked_by_average` or `failing`; or else `reason` again.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub cause: Reason,
+        /// Both in words, with the numbers.
         pub summary: String,
-        /// What would let it move on, in words. Absent if nothing holds it.
+        /// What would address the cause, best first. Empty if nothing holds it.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub remedies: Vec<Remedy>,
+        /// The text of the first remedy.
         pub unblock: Option<String>,
+        /// How long it has been at its threshold without being compacted.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub waited_ms: Option<u64>,
         /// Its scores.
         pub scores: Option<Scores>,
         /// The score from which it is due.
         pub min_score: f64,
         /// Its tablets, which are the slots that a job would take.
         pub tablets: u64,
+        /// The bytes that a job would read, if they were reported.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub bytes: Option<u64>,
+        /// Its reads a second, if they were reported.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub reads_per_s: Option<f64>,
         /// The time that it waits for.
         pub until_ms: Option<u64>,
         /// The transaction from before a restart that it waits for.
         pub leftover: Option<TxnId>,
-        /// The node that it waits for room on.
+        /// The node that it waits for.
         #[cfg_attr(feature = "serde", serde(default))]
         pub node: Option<NodeId>,
         /// Its jobs that failed since the last success, up to 255.
@@ -61,6 +77,28 @@ answers! {
         pub job: Option<JobProgress>,
         /// Its latest finished job that is remembered, perhaps ended by this cycle.
         pub last_job: Option<FinishedJob>,
+    }
+
+    /// One thing to do about a partition.
+    #[derive(Default)]
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub struct Remedy {
+        /// What kind of thing, such as `set` or `repair_node`. The set is open, like that of reasons.
+        pub act: String,
+        /// What to do, as a sentence.
+        pub text: String,
+        /// Whom it helps and what it costs, as a sentence.
+        pub helps: String,
+        /// For `set`, the setting.
+        pub setting: Option<String>,
+        /// For `set`, its new value; for `raise_priority`, the priority.
+        pub value: Option<Value>,
+        /// The node to act on.
+        pub node: Option<NodeId>,
+        /// The transaction to act on.
+        pub txn: Option<TxnId>,
+        /// The table to act on.
+        pub table: Option<TableId>,
     }
 
     /// A partition's place among those that are due.
@@ -90,7 +128,6 @@ answers! {
     }
 
     /// How far a running job has come.
-    #[derive(Eq)]
     pub struct JobProgress {
         /// Its transaction, unless it is only starting.
         pub txn: Option<TxnId>,
@@ -104,11 +141,17 @@ answers! {
         pub slots: u64,
         /// The nodes that have not answered.
         pub pending_nodes: Vec<NodeId>,
+        /// The least share done among those that report their progress.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub done: Option<f64>,
+        /// When they should all have answered, if that was predicted.
+        #[cfg_attr(feature = "serde", serde(default))]
+        pub expected_ms: Option<u64>,
     }
 }
 
 /// Where a partition stands. The first that applies is given, except that `blocked` goes before
-/// `cooling_down` when a gate is the cause.
+/// `cooling_down`, since waiting would not end it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(
     feature = "serde",
@@ -122,13 +165,13 @@ pub enum Status {
     Running,
     /// It left the catalog.
     Dropped,
-    /// A setting excludes it.
+    /// A setting excludes it, or its table is paused.
     Disabled,
     /// The policy does not select it.
     BelowThreshold,
     /// It waits for its deadline.
     CoolingDown,
-    /// It is selected, but a gate or the catalog stops it.
+    /// It is selected, but a gate, a window or the catalog stops it.
     Blocked,
     /// This cycle starts a job for it.
     WouldStart,

@@ -162,6 +162,7 @@ impl Model {
 
     fn check_start(&mut self, start: &Start, decisions: &Decisions) -> Checked {
         let partition = start.partition;
+        self.checking = Some(partition);
         require!(
             OneJob,
             !self.jobs.contains_key(&partition),
@@ -265,6 +266,7 @@ impl Model {
     }
 
     fn job_of(&mut self, partition: PartitionId, txn: TxnId) -> Result<&mut Job, (Law, String)> {
+        self.checking = Some(partition);
         let job = self.jobs.get_mut(&partition).filter(|job| job.txn == Some(txn));
         job.ok_or_else(|| {
             (

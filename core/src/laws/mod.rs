@@ -1,9 +1,15 @@
 //! The safety laws, checked from outside: against what the host reported, never against what the
 //! scheduler believes.
 
+mod audit;
 mod checks;
 mod model;
+mod story;
 
+pub use audit::{Audit, Finding};
+pub use story::{Sentence, story};
+
+use crate::model::PartitionId;
 use crate::trace::Line;
 use alloc::string::String;
 use core::fmt;
@@ -42,6 +48,8 @@ pub struct Violation {
     pub law: Law,
     /// The time of the poll that broke it.
     pub at_ms: u64,
+    /// The partition that was being checked.
+    pub partition: Option<PartitionId>,
     /// How.
     pub detail: String,
 }
@@ -59,8 +67,9 @@ impl Laws {
             Line::Snapshot(data) => self.model = Model::new(data),
             Line::Event(event) => drop(self.model.note(event)),
             Line::Poll(decisions) => {
-                let violation = |(law, detail)| Violation { law, at_ms: decisions.now_ms, detail };
-                self.model.check(decisions).map_err(violation)?;
+                let checked = self.model.check(decisions);
+                let (at_ms, partition) = (decisions.now_ms, self.model.checking.take());
+                checked.map_err(|(law, detail)| Violation { law, at_ms, partition, detail })?;
             }
         }
         Ok(())

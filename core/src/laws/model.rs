@@ -33,6 +33,8 @@ pub struct Model {
     /// The time, partition and bytes of each start in the last hour.
     pub spent: VecDeque<(u64, PartitionId, u64)>,
     pub last_poll_ms: u64,
+    /// The partition of the decision that was checked last.
+    pub checking: Option<PartitionId>,
     pub ended: BTreeSet<TxnId>,
     dbs: BTreeMap<TableId, DbId>,
     /// The options of these tables may have been forgotten with them.
@@ -76,6 +78,7 @@ impl Model {
             orphans: data.abandoned.iter().filter_map(|start| start.txn).collect(),
             early: data.early.iter().map(|it| it.event.clone()).collect(),
             spent: VecDeque::new(),
+            checking: None,
             last_poll_ms: data.now_ms,
             ended: data
                 .history

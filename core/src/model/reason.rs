@@ -84,6 +84,14 @@ reasons! {
     SLOW_NODE = "slow_node": "a node has kept a task waiting far longer than the others"
     PUBLISH_OVERDUE = "publish_overdue": "a commit has long been waiting to become visible"
 
+    FAILING = "failing": "its own jobs keep failing"
+    OTHERS_FAILING = "others_failing": "jobs that keep failing hold many of the slots"
+    RANKED_BY_AVERAGE = "ranked_by_average": "the queue goes by average scores, which hide its one high score"
+    LIMIT_TOO_LOW = "limit_too_low": "the limit leaves threads idle"
+    LOWER_PRIORITY = "lower_priority": "tables with a higher priority go first"
+    RANKED_BY_POLICY = "ranked_by_policy": "the user's own policy puts others first"
+    OVERLOADED = "overloaded": "loads bring more work than the nodes can do"
+
     LATE = "late": "the event is late or repeated"
     EARLY = "early": "the event came before what it is about, and is kept for that"
     UNKNOWN_ID = "unknown_id": "the event names something that the scheduler does not know"

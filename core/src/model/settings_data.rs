@@ -26,6 +26,7 @@ impl SettingsData {
 /// The value of a setting. Text such as `"8"` or `"TRUE"` serves for any kind.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(untagged))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "SettingValue"))]
 #[non_exhaustive]
 pub enum Value {
     /// On or off.

@@ -1,0 +1,234 @@
+//! What lies behind a partition's standing. "Every slot is taken" is a rule; why it is this
+//! partition that goes without is the cause, and only that says what would help.
+
+use super::{Explainer, Explanation, Status};
+use crate::cycle::alerts;
+use crate::model::{Alert, Failure, Job, NodeId, Reason, Scores, TaskState};
+use crate::select::{self, BuiltIn, Candidate, Context, Policy};
+use crate::settings::{ScoreOrder, Sorter};
+use alloc::string::String;
+use alloc::vec::Vec;
+
+/// A node or a commit is not blamed for a shorter wait than this.
+const BLAME_AFTER_MS: u64 = 20_000;
+/// A wait for slots is ordinary until it has lasted this long.
+const OVERLOADED_AFTER_MS: u64 = 60_000;
+/// StarRocks' default `compact_threads`, assumed of a node whose threads were not reported.
+const USUAL_THREADS: u16 = 4;
+
+pub enum Cause {
+    /// The rule that holds it is the user's own, under this name.
+    OwnSelection(String),
+    /// No job at all can start, whenever its own delay ends.
+    Stopped(Reason),
+    Failing(Failure),
+    /// These nodes keep its job waiting, or cannot take one.
+    OwnNodes(Vec<Alert>),
+    /// These nodes hold this many slots.
+    NodesHoldSlots(Vec<Alert>, u64),
+    /// Jobs that keep failing hold this many slots.
+    OthersFailing(u64),
+    PublishOverdue,
+    /// With the position that it would have by its max score.
+    RankedByAverage(u64),
+    /// With the highest priority in the queue.
+    LowerPriority(i32),
+    OwnOrder(String),
+    LimitTooLow(Threads),
+    /// Nothing is wrong but the amount of work. The flag says whether that has gone on for long.
+    Busy(Threads, bool),
+}
+
+/// The threads of all live nodes.
+#[derive(Clone, Copy)]
+pub struct Threads {
+    pub count: u64,
+    pub are_assumed: bool,
+}
+
+impl Cause {
+    /// `None` if the standing's own reason says it best.
+    pub fn code(&self) -> Option<Reason> {
+        Some(match self {
+            Self::OwnSelection(_) | Self::Busy(_, false) => return None,
+            Self::Stopped(reason) => reason.clone(),
+            Self::Failing(failure)
+                if failure.reason == Reason::JOB_TIMED_OUT || failure.is_of_begin() =>
+            {
+                failure.reason.clone()
+            }
+            Self::Failing(_) => Reason::FAILING,
+            Self::OwnNodes(nodes) | Self::NodesHoldSlots(nodes, _) => nodes.first()?.reason.clone(),
+            Self::OthersFailing(_) => Reason::OTHERS_FAILING,
+            Self::PublishOverdue => Reason::PUBLISH_OVERDUE,
+            Self::RankedByAverage(_) => Reason::RANKED_BY_AVERAGE,
+            Self::LowerPriority(_) => Reason::LOWER_PRIORITY,
+            Self::OwnOrder(_) => Reason::RANKED_BY_POLICY,
+            Self::LimitTooLow(_) => Reason::LIMIT_TOO_LOW,
+            Self::Busy(_, true) => Reason::OVERLOADED,
+        })
+    }
+}
+
+/// What is wrong with the cluster as a whole, found once for all its partitions.
+pub struct Troubles {
+    sick_nodes: Vec<Alert>,
+    slots_on_sick_nodes: u64,
+    slots_of_failing_jobs: u64,
+    threads: Threads,
+}
+
+impl Troubles {
+    pub fn new<P>(context: &Context<P>) -> Self {
+        let state = context.state;
+        let sick_nodes = alerts::sick_nodes(context, BLAME_AFTER_MS);
+        let tasks = sick_nodes
+            .iter()
+            .filter_map(|it| it.node)
+            .flat_map(|it| state.jobs.index().pending_on(it));
+        let keeps_failing = |job: &&Job| {
+            state.partitions.get(job.partition).is_some_and(|it| it.stats.failures > 1)
+        };
+        let live = || state.nodes.iter().filter(|node| node.alive);
+        Self {
+            slots_on_sick_nodes: tasks.map(|task| task.tablets).sum(),
+            slots_of_failing_jobs: state.jobs.iter().filter(keeps_failing).map(Job::slots).sum(),
+            threads: Threads {
+                count: live().map(|node| u64::from(node.threads.unwrap_or(USUAL_THREADS))).sum(),
+                are_assumed: live().any(|node| node.threads.is_none()),
+            },
+            sick_nodes,
+        }
+    }
+}
+
+impl<P: Policy> Explainer<'_, P> {
+    /// The weightiest first.
+    pub(super) fn causes(&self, it: &Explanation, candidate: &Candidate) -> Vec<Cause> {
+        let mut causes = Vec::new();
+        match it.status {
+            Status::Dropped | Status::Disabled => return causes,
+            Status::BelowThreshold => {
+                let policy = self.context.policy;
+                let own =
+                    policy.name().filter(|_| policy.select(candidate) != BuiltIn.select(candidate));
+                return own.map(|name| Cause::OwnSelection(name.into())).into_iter().collect();
+            }
+            Status::CoolingDown => {
+                causes.extend(self.stopped().filter(is_lasting).map(Cause::Stopped))
+            }
+            Status::Running | Status::Blocked | Status::WouldStart | Status::WaitingForSlots => {}
+        }
+        // A gate or the catalog is a cause in itself, which earlier failures must not hide.
+        let is_stopped =
+            it.status == Status::Blocked && it.reason != Reason::GAVE_UP || is_lasting(&it.reason);
+        if is_stopped {
+            return causes;
+        }
+        let nodes = self.sick_nodes_of(it, candidate);
+        let (nodes, failure) = ((!nodes.is_empty()).then_some(nodes), failure_of(it));
+        let is_unreachable = nodes.iter().flatten().any(|node| node.reason != Reason::SLOW_NODE);
+        let mut own = [failure.map(Cause::Failing), nodes.map(Cause::OwnNodes)];
+        if is_unreachable {
+            own.reverse();
+        }
+        causes.extend(own.into_iter().flatten());
+        let committed_ms = it.job.as_ref().and_then(|job| job.committed_ms);
+        if committed_ms.is_some_and(|ms| self.context.now_ms.saturating_sub(ms) >= BLAME_AFTER_MS) {
+            causes.insert(0, Cause::PublishOverdue);
+        }
+        let for_room = ["limit_reached", "nodes_busy", "node_full", "node_claimed", "queue_held"];
+        if for_room.contains(&it.reason.as_str()) {
+            self.add_causes_of_waiting(it, candidate, &mut causes);
+        }
+        causes
+    }
+
+    fn add_causes_of_waiting(
+        &self,
+        it: &Explanation,
+        candidate: &Candidate,
+        causes: &mut Vec<Cause>,
+    ) {
+        let Troubles { sick_nodes, slots_on_sick_nodes, slots_of_failing_jobs, threads } =
+            &self.troubles;
+        let (settings, policy) = (self.context.values(), self.context.policy);
+        let at_limit = it.reason == Reason::LIMIT_REACHED;
+        if at_limit && slots_on_sick_nodes * 2 >= it.slots.used {
+            causes.push(Cause::NodesHoldSlots(sick_nodes.clone(), *slots_on_sick_nodes));
+        }
+        if *slots_of_failing_jobs > 0 && slots_of_failing_jobs * 4 >= it.slots.used {
+            causes.push(Cause::OthersFailing(*slots_of_failing_jobs));
+        }
+        let rank_ms = select::rank_ms(&self.context);
+        let own_order = policy
+            .name()
+            .filter(|_| policy.rank(candidate, rank_ms) != BuiltIn.rank(candidate, rank_ms));
+        let Scores { avg, max, .. } = it.scores.unwrap_or_default();
+        let (position, by_max) =
+            (it.queue.map_or(0, |it| it.position), self.queue.position_by_max(max));
+        if self.queue.top_priority > candidate.options.priority {
+            causes.push(Cause::LowerPriority(self.queue.top_priority));
+        } else if let Some(name) = own_order.filter(|_| position > 1) {
+            causes.push(Cause::OwnOrder(name.into()));
+        } else if (settings.sorter, settings.score_order) == (Sorter::Score, ScoreOrder::AvgFirst)
+            && max >= 2.0 * avg
+            && by_max * 2 <= position
+        {
+            causes.push(Cause::RankedByAverage(by_max));
+        }
+        // A node answers only when a task's last tablet is done, so one slot a thread is too few.
+        causes.push(match at_limit && it.slots.limit < 2 * threads.count {
+            true => Cause::LimitTooLow(*threads),
+            false => Cause::Busy(*threads, it.waited_ms >= Some(OVERLOADED_AFTER_MS)),
+        });
+    }
+
+    /// Of the nodes that its job waits for, or would need, those that are gone or slow.
+    fn sick_nodes_of(&self, it: &Explanation, candidate: &Candidate) -> Vec<Alert> {
+        let state = self.context.state;
+        let sick = |node: NodeId| {
+            self.troubles.sick_nodes.iter().find(|it| it.node == Some(node)).cloned()
+        };
+        let gone = |node: NodeId| {
+            let reason = if state.nodes.get(node).is_none() {
+                Reason::UNKNOWN_NODE
+            } else {
+                Reason::NODE_DEAD
+            };
+            let alert =
+                Alert { reason, partition: it.partition, node: Some(node), ..Alert::default() };
+            (!state.nodes.is_alive(node)).then_some(alert)
+        };
+        let Some(job) = self.job(candidate.partition) else {
+            let mut nodes = candidate.tablets().iter().filter_map(|tablet| tablet.node);
+            return nodes.find_map(gone).or_else(|| sick(it.node?)).into_iter().collect();
+        };
+        // With nothing to compare it with, a long wait may be only a long job.
+        let can_compare = job.tasks.iter().any(|task| {
+            task.state != TaskState::Pending || task.forecast.is_some() || task.progress.is_some()
+        });
+        let awaited = job.pending_tasks().map(|task| task.node);
+        awaited
+            .filter_map(|node| gone(node).or_else(|| sick(node).filter(|_| can_compare)))
+            .collect()
+    }
+}
+
+fn is_lasting(stop: &Reason) -> bool {
+    ["not_leader", "not_ready", "restart_gate", "switched_off", "no_live_nodes", "outside_window"]
+        .contains(&stop.as_str())
+}
+
+/// A snapshot from an earlier release, or from StarRocks' exports, has only a count or a history.
+fn failure_of(it: &Explanation) -> Option<Failure> {
+    let last = it.last_job.as_ref().filter(|job| job.error.is_some());
+    it.failure.clone().or_else(|| {
+        (it.failures > 0 || last.is_some()).then(|| Failure {
+            count: it.failures.max(1).into(),
+            since_ms: last.map_or(0, |job| job.finished_ms),
+            reason: last.map_or(Reason::TASK_FAILED, |job| job.reason.clone()),
+            error: last.and_then(|job| job.error.clone()).unwrap_or_default(),
+        })
+    })
+}
