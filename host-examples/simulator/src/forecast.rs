@@ -1,7 +1,7 @@
 //! A run that starts from a real cluster's snapshot.
 
 use crate::cluster::{Cluster, Layout, Shape, Site};
-use crate::{Group, Model, Scenario, Simulation, scenario};
+use crate::{Group, Model, NodeSize, Scenario, Simulation, scenario};
 use lakepress_core::explain::Span;
 use lakepress_core::settings::Value;
 use lakepress_core::{
@@ -36,7 +36,8 @@ pub struct Assumptions {
 impl Simulation {
     /// A run that starts from a snapshot, under its settings and on its clock.
     ///
-    /// Tablet scores are made up to fit each partition's summary. Unanswered tasks start again.
+    /// The host goes on telling what the snapshot's did. Tablet scores that it lacks are made up to
+    /// fit each partition's summary. Unanswered tasks start again.
     /// Dead nodes, schema changes and transactions from before a restart stay as they are.
     pub fn from_snapshot(snapshot: &Snapshot, assumed: &Assumptions) -> Result<Self, Error> {
         let data = snapshot.to_data();
@@ -81,6 +82,13 @@ fn layout(data: &SnapshotData, assumed: &Assumptions) -> Result<(Layout, Vec<u32
 
     let mut layout = Layout::empty(&scenario, nodes.into_iter().collect());
     let mut segments = Vec::new();
+    layout.any_node = data.host.any_node;
+    layout.host.all_tablets = !data.host.some_tablets;
+    layout.host.blind = data.partitions.iter().all(|it| segment_mb(it).is_none());
+    layout.table_options.extend(data.tables.iter().map(|it| (it.id, it.options.clone())));
+    for node in data.nodes.iter().flatten() {
+        node.threads.inspect(|it| layout.resize(&NodeSize::with_threads(node.id.0, (*it).into())));
+    }
     layout.leftovers.clone_from(&data.leftovers);
     layout.taken_txns.extend(data.leftovers.iter().map(|leftover| leftover.txn));
     layout.taken_txns.extend(data.jobs.iter().filter_map(|job| job.txn));
@@ -99,12 +107,25 @@ fn layout(data: &SnapshotData, assumed: &Assumptions) -> Result<(Layout, Vec<u32
             group: 0,
             tablets: segments.len()..segments.len() + sites.len(),
             load_interval_ms: interval_s.map(|seconds| seconds * 1_000.0),
-            reads_per_s: None,
+            segment_mb: segment_mb(partition).unwrap_or(assumed.segment_mb),
+            reads_per_s: partition.reads_per_s,
         });
+        let known: BTreeMap<_, _> =
+            partition.tablet_stats.iter().map(|it| (it.id, it.score)).collect();
+        let score = |(site, made_up): (&Site, u32)| {
+            known.get(&site.id).map_or(made_up, |it| libm::round(*it) as u32)
+        };
+        segments.extend(sites.iter().zip(tablet_scores(partition)).map(score));
         layout.tablets.extend(sites);
-        segments.extend(tablet_scores(partition));
     }
     Ok((layout, segments))
+}
+
+/// The mean size of its segments, if its tablets' bytes were reported.
+fn segment_mb(partition: &Partition) -> Option<f64> {
+    let sized = partition.tablet_stats.iter().filter_map(|it| Some((it.bytes? as f64, it.score)));
+    let (bytes, segments) = sized.fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    (bytes > 0.0 && segments >= 1.0).then(|| bytes / segments / 1e6)
 }
 
 /// Highest first: one tablet has the max and one the median, and the rest make up the mean.
@@ -185,7 +206,7 @@ impl fmt::Display for Assumptions {
         }
         write!(
             f,
-            "; segments of {} MB; {} threads a node; no failures; running tasks start again; dead \
+            "; segments of {} MB; {} threads a node, unless the snapshot has those; no failures; running tasks start again; dead \
              nodes, schema changes and transactions from before a restart stay as they are; a \
              partition that lists no tablets has a score of 0.",
             self.segment_mb, self.model.threads

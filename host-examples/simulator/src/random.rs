@@ -16,6 +16,9 @@ pub enum Purpose {
     Burst,
     Stress,
     Generator,
+    SlowBegin,
+    UnknownCommit,
+    Mistake,
 }
 
 /// Numbers that are drawn in turn, for making up a whole case from one seed.

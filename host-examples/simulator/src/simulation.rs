@@ -9,8 +9,8 @@ use lakepress_core::laws::Laws;
 use lakepress_core::policy::{BuiltIn, Policy};
 use lakepress_core::trace::Line;
 use lakepress_core::{
-    Decisions, Error, ErrorCode, Event, NodeId, PartitionId, Scheduler, Settings, SettingsData,
-    Snapshot, TxnId,
+    Decisions, Error, ErrorCode, Event, NodeId, Notice, PartitionId, Scheduler, Settings,
+    SettingsData, Snapshot, Start, TableId, TableOptions, TxnId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +60,13 @@ pub enum Intervention {
     Manual {
         /// The partition.
         partition: PartitionId,
+    },
+    /// Replaces a table's options.
+    TableOptions {
+        /// The table.
+        table: TableId,
+        /// Its new options.
+        options: TableOptions,
     },
 }
 
@@ -169,6 +176,10 @@ impl<P: Policy> Simulation<P> {
                 cluster.news.push(Event::Configure(changes.clone()));
             }
             Intervention::Manual { partition } => cluster.news.push(Event::Manual { partition }),
+            Intervention::TableOptions { table, ref options } => {
+                scenario::table_options(options)?;
+                cluster.set_table_options(table, options.clone());
+            }
         }
         self.broken = self.broken.take().or(self.pass_time(self.now_ms()).err());
         Ok(())
@@ -222,7 +233,12 @@ impl<P: Policy> Simulation<P> {
             .collect()
     }
 
-    /// What the simulated host leaves out of its reports.
+    /// What the scheduler said of events that it did not take as given, since the last cycle began.
+    pub fn notices(&self) -> &[Notice] {
+        &self.watched.notices
+    }
+
+    /// What the simulated host tells.
     pub fn host(&self) -> Reporting {
         self.cluster.layout.host
     }
@@ -234,6 +250,7 @@ impl<P: Policy> Simulation<P> {
 
     fn cycle(&mut self) -> Result<(), Broken> {
         let clock_ms = self.clock_ms();
+        self.watched.notices.clear();
         driver::run_cycle(&mut self.watched, &mut self.cluster, clock_ms)?;
         self.cluster.dispatch_all();
         let period_ms = self.scheduler().settings().cycle_interval_ms();
@@ -247,9 +264,24 @@ impl<P: Policy> Simulation<P> {
             if std::mem::take(&mut self.cluster.leader_died) {
                 self.replace_leader()?;
             }
+            if let Some(start) = self.cluster.ended_begin.take() {
+                self.finish_begin(&start)?;
+            }
             self.tell_news()?;
         }
         self.cluster.now_ms = until_ms;
+        Ok(())
+    }
+
+    fn finish_begin(&mut self, start: &Start) -> Result<(), Broken> {
+        let begun = self.cluster.begin_now(start);
+        driver::finish_begin(&mut self.watched, &mut self.cluster, start, begun)?;
+        self.cluster.dispatch_all();
+        // A transaction whose start was given up meanwhile is nobody's job.
+        if let Some(partition) = self.cluster.layout.partition(start.partition) {
+            let has_job = self.scheduler().jobs().any(|job| job.partition == start.partition);
+            self.cluster.set_has_job(partition, has_job);
+        }
         Ok(())
     }
 
@@ -264,6 +296,7 @@ impl<P: Policy> Simulation<P> {
     fn replace_leader(&mut self) -> Result<(), Broken> {
         let mut data = self.cluster.catalog();
         data.ready = false;
+        self.cluster.report_partitions_late(&mut data);
         data.settings = self.scheduler().settings().to_data();
         self.watched.load(data)
     }

@@ -27,6 +27,8 @@ pub struct Watched<P = BuiltIn> {
     pub laws: Option<Laws>,
     /// The polls of the present cycle, if someone will ask for them.
     pub polls: Option<Vec<Decisions>>,
+    /// What the scheduler said of the events since the present cycle began.
+    pub notices: Vec<Notice>,
     /// A bug planted to show that the checks find it.
     #[cfg(test)]
     pub bug: Option<fn(&mut Decisions, &Snapshot)>,
@@ -39,6 +41,7 @@ impl Watched {
             trace: None,
             laws: None,
             polls: None,
+            notices: Vec::new(),
             #[cfg(test)]
             bug: None,
         }
@@ -52,6 +55,7 @@ impl<P: Policy> Watched<P> {
             trace: self.trace,
             laws: self.laws,
             polls: self.polls,
+            notices: self.notices,
             #[cfg(test)]
             bug: self.bug,
         }
@@ -86,6 +90,7 @@ impl<P: Policy> Engine for Watched<P> {
     fn apply_all(&mut self, events: &[Event]) -> Result<Vec<Notice>, Broken> {
         let notices = self.scheduler.apply_all(events).map_err(Broken::Refused)?;
         events.iter().try_for_each(|event| self.note(|_| Line::Event(event.clone())))?;
+        self.notices.extend_from_slice(&notices);
         Ok(notices)
     }
 

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 pub enum Happening {
     Fault(usize, Edge),
     WorkEnds { serial: u64, node: usize },
+    BeginEnds(u64),
     Arrives(u64),
     LeftoverAborts(TxnId),
     Publish(TxnId),

@@ -2,6 +2,7 @@
 
 use super::Cluster;
 use super::agenda::Happening;
+use super::mistakes::Mistake;
 use crate::random::Purpose;
 use crate::scenario::milliseconds;
 use lakepress_core::{Event, Node, Partition, Scores, SnapshotData, Table, Tablet, Version};
@@ -39,9 +40,14 @@ impl Cluster {
         for score in self.segments[range].iter_mut().take(tablets) {
             *score = score.saturating_add(segments);
         }
-        let (version, scores) = self.new_version(partition);
-        let partition = self.layout.partitions[partition].id;
-        self.news.push(Event::Loaded { partition, version, scores, at_ms: self.clock_ms() });
+        let (mut version, scores) = self.new_version(partition);
+        if self.errs(Mistake::LoadWithSameVersion, partition as u64) {
+            version.0 -= 1;
+            self.partitions[partition].version = version;
+        }
+        let id = self.layout.partitions[partition].id;
+        self.news.push(Event::Loaded { partition: id, version, scores, at_ms: self.clock_ms() });
+        self.report_tablets(partition, tablets);
     }
 
     pub(super) fn new_version(&mut self, partition: usize) -> (Version, Option<Scores>) {
@@ -57,7 +63,7 @@ impl Cluster {
         self.news.push(Event::PartitionDropped { partition: self.layout.partitions[partition].id });
     }
 
-    pub(super) fn set_has_job(&mut self, partition: usize, has_job: bool) {
+    pub fn set_has_job(&mut self, partition: usize, has_job: bool) {
         match (std::mem::replace(&mut self.partitions[partition].has_job, has_job), has_job) {
             (false, true) => self.tallies.of(partition, |tally| tally.jobs.rise(1)),
             (true, false) => self.tallies.of(partition, |tally| tally.jobs.fall()),
@@ -78,7 +84,7 @@ impl Cluster {
         &self.segments[self.layout.partitions[partition].tablets.clone()]
     }
 
-    fn scores(&self, partition: usize) -> Scores {
+    pub(super) fn scores(&self, partition: usize) -> Scores {
         match self.segments_of(partition) {
             [first, rest @ ..] if rest.iter().all(|it| it == first) => {
                 Scores::uniform((*first).into())
@@ -103,16 +109,21 @@ impl Cluster {
                 moved |= std::mem::replace(&mut self.placement[tablet], node) != node;
             }
             if moved && !self.partitions[partition].dropped {
-                self.news.push(Event::Partition {
-                    partition: shape.id,
-                    table: shape.table,
-                    db: shape.db,
-                    name: None,
-                    version: self.partitions[partition].version,
-                    tablets: self.tablets(partition),
-                });
+                self.report_partition(partition);
             }
         }
+    }
+
+    pub(super) fn report_partition(&mut self, partition: usize) {
+        let shape = &self.layout.partitions[partition];
+        self.news.push(Event::Partition {
+            partition: shape.id,
+            table: shape.table,
+            db: shape.db,
+            name: None,
+            version: self.partitions[partition].version,
+            tablets: self.tablets(partition),
+        });
     }
 
     fn tablets(&self, partition: usize) -> Vec<Tablet> {
@@ -127,19 +138,28 @@ impl Cluster {
     pub fn catalog(&self) -> SnapshotData {
         let mut data = SnapshotData::default();
         data.now_ms = self.clock_ms();
-        let nodes = self.nodes.iter().zip(&self.layout.nodes).filter(|(it, _)| !it.unregistered);
-        data.nodes = Some(nodes.map(|(it, id)| Node::new(*id, it.alive())).collect());
+        data.host = self.abilities();
+        let node = |index: usize| {
+            let mut node = Node::new(self.node_id(index), self.nodes[index].alive());
+            node.threads = self.reported_threads(index);
+            node
+        };
+        let registered = (0..self.nodes.len()).filter(|node| !self.nodes[*node].unregistered);
+        data.nodes = Some(registered.map(node).collect());
         let mut tables = BTreeMap::new();
         for (index, shape) in self.layout.partitions.iter().enumerate() {
             if self.partitions[index].dropped {
                 continue;
             }
-            tables.insert(shape.table, Table::new(shape.table, shape.db));
+            let table = tables.entry(shape.table).or_insert(Table::new(shape.table, shape.db));
+            table.options = self.table_options.get(&shape.table).cloned().unwrap_or_default();
             let mut partition = Partition::new(shape.id, shape.table);
             partition.name.clone_from(&shape.name);
             partition.version = self.partitions[index].version;
             partition.scores = Some(self.scores(index));
             partition.tablets = self.tablets(index);
+            partition.tablet_stats = self.tablet_stats(index, usize::MAX);
+            partition.reads_per_s = self.reported_reads(index);
             partition.compacted_ms = data.now_ms;
             data.partitions.push(partition);
         }

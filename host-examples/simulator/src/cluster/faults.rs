@@ -73,8 +73,10 @@ impl Cluster {
             }
             (&FaultKind::LeaderRestart { leftovers_last_s }, _) => {
                 self.abandon_all(leftovers_last_s);
+                self.slow_begins.clear();
                 self.leader_died = true;
             }
+            (FaultKind::HostMistakes { .. }, _) => self.report_late_leftovers(),
             (FaultKind::DropPartitions { .. }, _) => {
                 self.victims(kind).into_iter().for_each(|victim| self.drop_partition(victim));
             }
@@ -125,7 +127,7 @@ impl Cluster {
 
     /// Sends a node's answer to the scheduler. If it is lost, the call times out instead.
     pub(super) fn transmit(&mut self, txn: TxnId, node: usize, event: Event, time_out_ms: u64) {
-        let id = self.node_id(node);
+        let (id, event) = (self.node_id(node), self.misreport_answer(txn, event));
         let happens = |purpose, share| self.uniform(purpose, txn.0, id.0) < share;
         let (mut is_lost, mut late_s, mut repeat_s) = (false, None, None);
         for kind in self.active() {

@@ -2,19 +2,25 @@
 
 use crate::random::{Purpose, uniform};
 use crate::{Group, Model, NodeSize, Reporting, Scenario};
-use lakepress_core::{DbId, Leftover, NodeId, PartitionId, TableId, TabletId, TxnId, Version};
-use std::collections::BTreeSet;
+use lakepress_core::{
+    DbId, Leftover, NodeId, PartitionId, TableId, TableOptions, TabletId, TxnId, Version,
+};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 /// Above every partition id, since one setting lists both kinds of id.
-const FIRST_TABLE: u64 = 10_000_001;
+pub const FIRST_TABLE: u64 = 10_000_001;
 
 #[derive(Debug)]
 pub struct Layout {
     pub seed: u64,
     pub model: Model,
     pub host: Reporting,
+    /// Whether the scheduler chooses the node of a tablet that has none.
+    pub any_node: bool,
     pub groups: Vec<Group>,
+    /// As they are at the start.
+    pub table_options: BTreeMap<TableId, TableOptions>,
     /// What work costs on each node.
     pub node_models: Vec<Model>,
     /// In order of id.
@@ -39,6 +45,7 @@ pub struct Shape {
     pub group: usize,
     pub tablets: Range<usize>,
     pub load_interval_ms: Option<f64>,
+    pub segment_mb: f64,
     pub reads_per_s: Option<f64>,
 }
 
@@ -55,7 +62,9 @@ impl Layout {
             seed: scenario.seed,
             model: scenario.model,
             host: scenario.host,
+            any_node: scenario.groups.iter().any(|group| group.any_node),
             groups: scenario.groups.clone(),
+            table_options: BTreeMap::new(),
             node_models: vec![scenario.model; nodes.len()],
             nodes,
             partitions: Vec::new(),
@@ -81,6 +90,7 @@ impl Layout {
                 let hot = low + draw(Purpose::InitialScore, f64::from(high - low + 1)) as u32;
                 for tablet in 0..group.tablets {
                     let home = Some(nodes[(first_node + tablet as usize) % nodes.len()] as u32);
+                    let home = home.filter(|_| !group.any_node);
                     layout.tablets.push(Site { id: TabletId(segments.len() as u64), home });
                     let is_hot = group.hot_tablets.is_none_or(|count| tablet < count);
                     segments.push(if is_hot { hot } else { hot / group.cold_every });
@@ -96,8 +106,13 @@ impl Layout {
                     group: group_index,
                     tablets: first..layout.tablets.len(),
                     load_interval_ms: group.load_interval_s.map(interval),
+                    segment_mb: group.segment_mb,
                     reads_per_s: group.reads_per_s,
                 });
+            }
+            if let Some(options) = &group.options {
+                let tables = (first_table..).take(group.tables as usize);
+                layout.table_options.extend(tables.map(|id| (TableId(id), options.clone())));
             }
             first_table += u64::from(group.tables);
         }

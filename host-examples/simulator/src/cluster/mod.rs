@@ -1,13 +1,16 @@
 //! The world outside the scheduler: data, nodes, transactions and faults.
 
 mod agenda;
+mod begins;
 mod data;
 mod faults;
 mod layout;
+mod mistakes;
 mod nodes;
+mod reports;
 mod transactions;
 
-pub use layout::{Layout, Shape, Site};
+pub use layout::{FIRST_TABLE, Layout, Shape, Site};
 pub use nodes::{Node, Work, cost};
 
 use crate::Fault;
@@ -16,7 +19,9 @@ use crate::random::{self, Purpose};
 use crate::scenario::milliseconds;
 use agenda::{Agenda, Happening};
 use lakepress_core::limits::MAX_TIME_MS;
-use lakepress_core::{Decisions, Event, NodeId, PartitionId, TxnId, Version};
+use lakepress_core::{
+    Decisions, Event, NodeId, PartitionId, Start, TableId, TableOptions, TxnId, Version,
+};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use transactions::Txn;
@@ -38,6 +43,10 @@ pub struct Cluster {
     pub news: Vec<Event>,
     /// Set when the leader dies: the scheduler must be replaced before it hears more news.
     pub leader_died: bool,
+    /// A slow begin that has just got its turn. The simulation finishes it before time moves on.
+    pub ended_begin: Option<Start>,
+    slow_begins: BTreeMap<u64, Start>,
+    table_options: BTreeMap<TableId, TableOptions>,
     /// What the scheduler's clock reads more than true time.
     clock_offset_ms: i64,
     /// Each tablet's node now.
@@ -78,6 +87,9 @@ impl Cluster {
             pins: BTreeSet::new(),
             news: Vec::new(),
             leader_died: false,
+            ended_begin: None,
+            slow_begins: BTreeMap::new(),
+            table_options: layout.table_options.clone(),
             clock_offset_ms: origin_ms as i64,
             placement: layout.tablets.iter().map(|site| site.home).collect(),
             active_faults: Vec::new(),
@@ -107,6 +119,7 @@ impl Cluster {
         match happening {
             Happening::Fault(fault, edge) => self.turn_fault(fault, edge),
             Happening::WorkEnds { serial, node } => self.end_work(node, serial),
+            Happening::BeginEnds(serial) => self.ended_begin = self.slow_begins.remove(&serial),
             Happening::Arrives(letter) => self.news.extend(self.agenda.open(letter)),
             Happening::LeftoverAborts(txn) => self.abort_leftover(txn),
             Happening::Publish(txn) => self.publish(txn),

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 /// StarRocks merges no fewer segments than the first, and no more than the second at once.
 const MIN_SEGMENTS: u32 = 5;
-const MAX_SEGMENTS: u32 = 500;
+pub const MAX_SEGMENTS: u32 = 500;
 /// Each size tier is this many times larger than the last.
 const TIER_RATIO: f64 = 5.0;
 /// The time to find that a tablet has nothing to merge.
@@ -83,7 +83,7 @@ impl Cluster {
         while self.nodes[node].running.len() < self.layout.node_models[node].threads as usize
             && let Some(mut work) = self.nodes[node].queue.pop_front()
         {
-            let segment_mb = self.layout.group_of(work.partition).segment_mb;
+            let segment_mb = self.layout.partitions[work.partition].segment_mb;
             let (mb, ms) = cost(&self.layout.node_models[node], work.segments, segment_mb);
             let ms = (libm::ceil(ms * self.slowness(node)) as u64).max(1);
             (work.started_ms, work.ends_ms) = (self.now_ms, self.now_ms.saturating_add(ms));

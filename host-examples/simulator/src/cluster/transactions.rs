@@ -1,13 +1,14 @@
 //! Transactions and their requests to nodes: the cluster as the scheduler's host.
 
 use super::agenda::Happening;
+use super::mistakes::Mistake;
 use super::{Cluster, Work};
 use crate::FaultKind;
 use crate::random::Purpose;
 use lakepress_core::driver::{Host, Outcome};
 use lakepress_core::{
     Abort, Commit, Decisions, Event, Job, JobState, Leftover, NodeId, PartitionId, Pin, Start,
-    TabletId, Task, TaskState, TxnId,
+    TabletId, Task, TaskState, TxnId, Version,
 };
 
 /// Kept until it is visible, or aborted with no node at work on it.
@@ -15,6 +16,10 @@ use lakepress_core::{
 pub struct Txn {
     partition: usize,
     state: State,
+    /// The version at its start.
+    read: Version,
+    /// For a bundled job, the node whose one answer stands for all.
+    aggregator: Option<usize>,
     /// Its first tablet will fail.
     doomed: bool,
     /// When the host gives up on a call to a node.
@@ -38,6 +43,7 @@ enum State {
 #[derive(Clone, Debug)]
 struct Request {
     node: usize,
+    tablets: usize,
     tablets_left: usize,
     failed_tablets: Vec<TabletId>,
 }
@@ -50,16 +56,9 @@ impl Txn {
 
 impl Host for Cluster {
     fn begin(&mut self, start: &Start) -> Outcome<TxnId> {
-        let draw = self.uniform(Purpose::RefusedBegin, start.partition.0, self.now_ms);
-        let refuses = |kind: &FaultKind| matches!(*kind, FaultKind::RefusedBegins { probability } if draw < probability);
-        match self.layout.partition(start.partition) {
-            Some(partition) if !self.active().any(refuses) => {
-                let txn = self.new_txn();
-                self.open(txn, partition, start.task_timeout_ms);
-                self.tallies.of(partition, |tally| tally.jobs_started += 1);
-                Outcome::Done(txn)
-            }
-            _ => Outcome::Failed("the transaction was refused".into()),
+        match self.ask_to_begin(start) {
+            Outcome::Done(txn) => self.misreport_begin(start, txn),
+            other => other,
         }
     }
 
@@ -77,17 +76,39 @@ impl Host for Cluster {
         }
     }
 
-    fn commit(&mut self, commit: &Commit) -> Outcome<()> {
-        let draw = self.uniform(Purpose::FailingCommit, commit.txn.0, 0);
+    fn send_bundle(&mut self, txn: TxnId, start: &Start, aggregator: NodeId) -> Result<(), String> {
+        let aggregator = self.layout.node(aggregator);
+        self.txns.entry(txn).and_modify(|it| it.aggregator = aggregator);
+        start.tasks.iter().try_for_each(|task| self.send(txn, start, task))
+    }
+
+    fn commit(&mut self, &Commit { txn, .. }: &Commit) -> Outcome<()> {
+        // A commit whose outcome was not known is asked for again.
+        let Some(&Txn { partition, state: State::Prepared, .. }) = self.txns.get(&txn) else {
+            return Outcome::Done(());
+        };
+        let draw = self.uniform(Purpose::FailingCommit, txn.0, 0);
         let fails = |kind: &FaultKind| matches!(*kind, FaultKind::FailingCommits { probability } if draw < probability);
         if self.active().any(fails) {
             return Outcome::Failed("the commit was refused".into());
         }
-        if let Some(partition) = self.layout.partition(commit.partition) {
-            self.tallies.of(partition, |tally| tally.jobs_committed += 1);
+        if self.errs(Mistake::AbortWhileCommitting, txn.0) {
+            self.mark_aborted(txn);
+            self.news.push(Event::TxnAborted { txn });
+            return Outcome::Later;
         }
-        self.plan_publish(commit.txn);
-        Outcome::Done(())
+        let draw = |turn| self.uniform(Purpose::UnknownCommit, txn.0, self.now_ms * 2 + turn);
+        let hides = |kind: &FaultKind| matches!(*kind, FaultKind::UnknownCommits { probability } if draw(0) < probability);
+        let is_unknown = self.active().any(hides);
+        if !is_unknown || draw(1) < 0.5 {
+            self.tallies.of(partition, |tally| tally.jobs_committed += 1);
+            self.plan_publish(txn);
+        }
+        if is_unknown {
+            Outcome::Unknown("the connection was lost".into())
+        } else {
+            Outcome::Done(())
+        }
     }
 
     fn abort(&mut self, abort: &Abort) {
@@ -98,7 +119,9 @@ impl Host for Cluster {
     }
 
     fn cancel(&mut self, txn: TxnId, node: NodeId) {
-        if let Some(node) = self.layout.node(node) {
+        let is_bundled = self.txns.get(&txn).is_some_and(|it| it.aggregator.is_some());
+        let only = self.layout.node(node).map_or(0..0, |node| node..node + 1);
+        for node in if is_bundled { 0..self.nodes.len() } else { only } {
             self.fail_request(txn, node, "the task was cancelled");
         }
     }
@@ -128,6 +151,8 @@ impl Cluster {
             return;
         }
         self.open(txn, partition, task_timeout_ms);
+        let aggregator = job.aggregator.and_then(|node| self.layout.node(node));
+        self.txns.entry(txn).and_modify(|it| it.aggregator = aggregator);
         for task in &job.tasks {
             match (task.state, self.layout.node(task.node)) {
                 (TaskState::Pending, Some(node)) => self.request(txn, node, &task.tablets),
@@ -212,6 +237,11 @@ impl Cluster {
             txn.merged.push((work.tablet, work.segments));
         }
         if request.tablets_left > 0 {
+            if self.layout.host.progress {
+                let done = 1.0 - request.tablets_left as f64 / request.tablets as f64;
+                let (txn, node, at_ms) = (work.txn, self.node_id(node), self.clock_ms());
+                self.news.push(Event::TaskProgress { txn, node, done, at_ms });
+            }
             return None;
         }
         let failed_tablets = txn.requests.remove(index).failed_tablets;
@@ -220,7 +250,7 @@ impl Cluster {
     }
 
     pub(super) fn publish(&mut self, txn: TxnId) {
-        let Some(partition) = self.txns.get(&txn).map(|it| it.partition) else { return };
+        let Some(&Txn { partition, read, .. }) = self.txns.get(&txn) else { return };
         let struck = |is_kind: fn(&FaultKind) -> bool| self.faults_of(partition).any(is_kind);
         let useless = struck(|kind| matches!(kind, FaultKind::UselessCompactions { .. }));
         if struck(|kind| matches!(kind, FaultKind::StuckPublish { .. })) {
@@ -231,9 +261,8 @@ impl Cluster {
         for (tablet, segments) in merged.unwrap_or_default() {
             self.segments[tablet] = self.segments[tablet].saturating_sub(segments);
         }
-        let (version, scores) = self.new_version(partition);
-        let (partition, at_ms) = (self.layout.partitions[partition].id, self.clock_ms());
-        self.news.push(Event::Published { txn, partition, version, scores, at_ms });
+        self.report_publish(txn, partition, read);
+        self.report_tablets(partition, usize::MAX);
     }
 
     pub(super) fn retry_publishes(&mut self) {
@@ -242,23 +271,15 @@ impl Cluster {
         }
     }
 
-    fn new_txn(&mut self) -> TxnId {
-        loop {
-            self.last_txn += 1;
-            let txn = TxnId(self.last_txn);
-            if !self.layout.taken_txns.contains(&txn) {
-                return txn;
-            }
-        }
-    }
-
-    fn open(&mut self, txn: TxnId, partition: usize, task_timeout_ms: u64) {
+    pub(super) fn open(&mut self, txn: TxnId, partition: usize, task_timeout_ms: u64) {
         let draw =
             self.uniform(Purpose::FailingJob, partition as u64, self.partitions[partition].jobs);
         let dooms = |kind: &FaultKind| matches!(*kind, FaultKind::FailingPartitions { probability, .. } if draw < probability);
         let new = Txn {
             partition,
             state: State::Prepared,
+            read: self.partitions[partition].version,
+            aggregator: None,
             doomed: self.faults_of(partition).any(dooms),
             calls_time_out_ms: self.now_ms + task_timeout_ms,
             requests: Vec::new(),
@@ -281,7 +302,12 @@ impl Cluster {
 
     fn request(&mut self, txn: TxnId, node: usize, tablets: &[TabletId]) {
         let work = self.work_for(txn, tablets);
-        let request = Request { node, tablets_left: work.len(), failed_tablets: Vec::new() };
+        let request = Request {
+            node,
+            tablets: work.len(),
+            tablets_left: work.len(),
+            failed_tablets: Vec::new(),
+        };
         self.txns.entry(txn).and_modify(|it| it.requests.push(request));
         if self.nodes[node].down {
             self.fail_request(txn, node, "the node is down");
@@ -294,7 +320,22 @@ impl Cluster {
     }
 
     fn answer(&mut self, txn: TxnId, node: usize, event: Event) -> Option<()> {
-        let calls_time_out_ms = self.txns.get(&txn)?.calls_time_out_ms;
+        let it = self.txns.get(&txn)?;
+        let (calls_time_out_ms, others_work) = (it.calls_time_out_ms, !it.requests.is_empty());
+        let (node, event) = match (it.aggregator, event) {
+            (None, event) => (node, event),
+            (Some(aggregator), Event::TaskReplied { failed_tablets, error, .. }) => {
+                if others_work && failed_tablets.is_empty() {
+                    return Some(());
+                }
+                let node = self.node_id(aggregator);
+                (aggregator, Event::TaskReplied { txn, node, failed_tablets, error })
+            }
+            (Some(aggregator), _) => {
+                let error = Some(format!("the task on node {} failed", self.node_id(node)));
+                (aggregator, Event::TaskFailed { txn, node: self.node_id(aggregator), error })
+            }
+        };
         self.forget_if_over(txn);
         self.transmit(txn, node, event, calls_time_out_ms);
         Some(())

@@ -85,6 +85,37 @@ pub enum FaultKind {
         #[serde(default = "always")]
         probability: f64,
     },
+    /// Some partitions' transactions can never begin.
+    RefusedPartitions {
+        /// The partitions struck.
+        group: Option<String>,
+    },
+    /// Beginning a transaction takes time, whether or not it is then refused.
+    SlowBegins {
+        /// How long.
+        delay_s: f64,
+        /// The share that is slow.
+        #[serde(default = "always")]
+        probability: f64,
+    },
+    /// Beginning a transaction never ends.
+    HungBegins {
+        /// The share that hangs.
+        #[serde(default = "always")]
+        probability: f64,
+    },
+    /// The host does not learn whether a commit happened. Half of them did.
+    UnknownCommits {
+        /// The share whose outcome is lost.
+        #[serde(default = "always")]
+        probability: f64,
+    },
+    /// The host reports events out of order, or with wrong times, nodes or versions.
+    HostMistakes {
+        /// The share of its chances at which it makes each mistake.
+        #[serde(default = "always")]
+        probability: f64,
+    },
     /// Commits fail.
     FailingCommits {
         /// The share that fails.
@@ -134,6 +165,7 @@ impl FaultKind {
     pub(crate) fn group(&self) -> Option<&str> {
         match self {
             Self::FailingPartitions { group, .. }
+            | Self::RefusedPartitions { group }
             | Self::StuckPublish { group }
             | Self::UselessCompactions { group }
             | Self::DropPartitions { group }

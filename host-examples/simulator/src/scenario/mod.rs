@@ -7,7 +7,7 @@ mod validate;
 
 pub use fault::{Fault, FaultKind};
 
-use lakepress_core::{Error, ErrorCode};
+use lakepress_core::{Error, ErrorCode, TableOptions};
 use serde::{Deserialize, Serialize};
 
 macro_rules! built_in {
@@ -76,8 +76,8 @@ pub struct Model {
     pub publish_ms: f64,
 }
 
-/// What the simulated host leaves out. By default it reports tablet scores, bytes, threads and
-/// reads, and takes jobs of only some tablets. With both flags it reports none of these.
+/// What the simulated host tells. By default it reports tablet scores, bytes, threads and reads, and
+/// takes jobs of only some tablets. With `blind` and `all_tablets` it does none of this.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -86,6 +86,8 @@ pub struct Reporting {
     pub blind: bool,
     /// It takes only jobs that list every tablet of their partition.
     pub all_tablets: bool,
+    /// It also reports a task's progress, each time that one of its tablets is done.
+    pub progress: bool,
 }
 
 /// A node that is larger or smaller than the [`Model`] says.
@@ -139,6 +141,11 @@ pub struct Group {
     pub tables: u32,
     /// How often each of its partitions is read. Default: not known.
     pub reads_per_s: Option<f64>,
+    /// Its tablets have no node, so the scheduler chooses one for each job.
+    #[serde(default)]
+    pub any_node: bool,
+    /// The options of its tables.
+    pub options: Option<TableOptions>,
 }
 
 impl Scenario {
@@ -205,7 +212,7 @@ impl Scenario {
     }
 }
 
-pub(crate) use validate::{fault as validate_fault, scenario as validate, seconds};
+pub(crate) use validate::{fault as validate_fault, scenario as validate, seconds, table_options};
 
 impl Group {
     pub(crate) fn new(name: &str, partitions: u32, tablets: u32, segment_mb: f64) -> Self {
@@ -224,7 +231,15 @@ impl Group {
             nodes: None,
             tables: one(),
             reads_per_s: None,
+            any_node: false,
+            options: None,
         }
+    }
+}
+
+impl Reporting {
+    pub(crate) fn tells_any(self) -> bool {
+        !(self.blind && self.all_tablets)
     }
 }
 

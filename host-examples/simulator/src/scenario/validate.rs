@@ -2,7 +2,7 @@
 
 use super::{Fault, FaultKind, Group, Model, NodeSize, Scenario};
 use lakepress_core::limits::MAX_TABLETS;
-use lakepress_core::{Error, ErrorCode};
+use lakepress_core::{Error, ErrorCode, Event, Scheduler, Settings, TableId, TableOptions};
 use std::collections::BTreeSet;
 
 const MAX_SECONDS: f64 = 30.0 * 86_400.0;
@@ -91,11 +91,21 @@ fn group(it: &Group, nodes: u64) -> Checked {
     within("initial_segments[0]", low, 0.0, MAX_SEGMENTS)?;
     within("initial_segments[1]", high, low, MAX_SEGMENTS)?;
     period(it.start_s, it.stop_s)?;
+    it.options.iter().try_for_each(table_options).map_err(|error| error.within("options"))?;
     if it.nodes.as_ref().is_some_and(Vec::is_empty) {
         return Err(Error::new(ErrorCode::InvalidValue, "nodes", "expected at least one node"));
     }
     let unknown = it.nodes.iter().flatten().find(|node| **node >= nodes);
     unknown.map_or(Ok(()), |node| Err(no_such_node("nodes", *node)))
+}
+
+/// The core's own check, on a scheduler that is thrown away.
+pub fn table_options(options: &TableOptions) -> Checked {
+    let event = Event::TableOptions { table: TableId(1), options: options.clone() };
+    Scheduler::new(Settings::default(), 0).apply(&event).map(drop).map_err(|mut error| {
+        error.path = error.path.rsplit('.').next().unwrap_or_default().into();
+        error
+    })
 }
 
 pub fn fault(it: &Fault, groups: &[Group], has_node: impl Fn(u64) -> bool) -> Checked {
@@ -112,7 +122,14 @@ pub fn fault(it: &Fault, groups: &[Group], has_node: impl Fn(u64) -> bool) -> Ch
         FaultKind::FailingPartitions { probability, .. }
         | FaultKind::FailingSends { probability, .. }
         | FaultKind::RefusedBegins { probability }
+        | FaultKind::HungBegins { probability }
+        | FaultKind::UnknownCommits { probability }
+        | FaultKind::HostMistakes { probability }
         | FaultKind::FailingCommits { probability } => share("probability", probability),
+        FaultKind::SlowBegins { delay_s, probability } => {
+            seconds("delay_s", delay_s)?;
+            share("probability", probability)
+        }
         FaultKind::SlowNode { factor, .. } => within("factor", factor, 0.001, 1e6),
         FaultKind::LeaderRestart { leftovers_last_s } => {
             seconds("leftovers_last_s", leftovers_last_s)

@@ -1,8 +1,10 @@
 //! One seed's cluster, policy, settings and faults.
 
+use super::settings;
+use crate::cluster::FIRST_TABLE;
 use crate::random::{Dice, Purpose};
-use crate::{Fault, FaultKind, Group, Intervention, Scenario};
-use lakepress_core::{PartitionId, Preset, SettingsData};
+use crate::{Fault, FaultKind, Group, Intervention, NodeSize, Scenario};
+use lakepress_core::{PartitionId, Preset, SettingsData, TableId, TableOptions};
 
 /// Every fault and load is over by this time, and every leftover by twice this time.
 pub const CALM_S: f64 = 90.0;
@@ -16,74 +18,67 @@ pub struct Case {
     pub interventions: Vec<(u64, Intervention)>,
 }
 
-const SETTINGS: &[(&str, &[&str])] = &[
-    ("lake_compaction_max_tasks", &["1", "2", "5", "12", "-1"]),
-    ("lake_compaction_score_selector_min_score", &["5", "8", "20"]),
-    ("lake_compaction_selector", &["SimpleSelector"]),
-    ("lake_compaction_sorter", &["RandomSorter"]),
-    ("lake_compaction_allow_partial_success", &["true"]),
-    ("lake_compaction_history_size", &["1"]),
-    ("lake_min_compaction_interval_ms_on_success", &["0", "3000"]),
-    ("lake_min_compaction_interval_ms_on_failure", &["0", "1000"]),
-    ("cycle_interval_ms", &["500", "3000"]),
-    ("sweep_interval_ms", &["2000"]),
-    ("score_order", &["avg_first", "max_first", "urgency"]),
-    ("fail_fast", &["true", "false"]),
-    ("restart_gate", &["partition"]),
-    ("ageing_ms", &["0", "5000"]),
-    ("table_turn_ms", &["1000", "10000"]),
-    ("node_busy_tablets", &["0", "1", "3"]),
-    ("oversized_beside_limit", &["true", "false"]),
-    ("failure_delay_max_ms", &["20000"]),
-    ("no_progress_delay_ms", &["0", "2000"]),
-    ("job_timeout_ms", &["1000", "20000"]),
-    ("alert_after_ms", &["5000"]),
-    ("abort_dropped_jobs", &["true", "false"]),
-    ("cancel_half_sent_jobs", &["true", "false"]),
-    ("manual_obeys_deadline", &["true", "false"]),
-];
-
 impl Case {
     pub fn of(seed: u64) -> Self {
         let dice = &mut Dice::new(seed, Purpose::Stress);
-        let nodes = 1 + dice.below(5);
-        let groups = (0..=dice.below(3)).map(|index| group(dice, index, nodes)).collect();
-        let mut scenario = Scenario::new(seed, DURATION_S, nodes, groups);
-        scenario.model.threads = dice.pick(&[1, 2, 4, 4]);
-        scenario.model.publish_ms = dice.pick(&[0.0, 300.0, 1_000.0, 6_000.0]);
-        scenario.faults = (0..dice.below(8)).map(|_| fault(dice, &scenario)).collect();
-
+        let mut scenario = scenario(dice, seed);
         let preset = if dice.one_in(3) { Preset::Adaptive } else { dice.pick(Preset::ALL) };
         let mut settings = SettingsData::from(preset);
-        for (key, values) in SETTINGS {
-            if dice.one_in(6) {
-                settings = settings.with(*key, dice.pick(values));
-            }
+        for _ in 0..dice.pick(&[0, 2, 5, 10]) {
+            settings = settings::with_change(dice, settings);
         }
-        let partitions = scenario.groups.iter().map(|group| u64::from(group.partitions)).sum();
         let mut interventions: Vec<_> =
-            (0..dice.below(5)).map(|_| intervention(dice, partitions)).collect();
+            (0..dice.below(5)).map(|_| intervention(dice, &scenario)).collect();
         interventions.sort_by_key(|(at_ms, _)| *at_ms);
 
-        let mut presets = vec![preset];
+        let mut last_preset = preset;
         if dice.one_in(5) {
-            presets.push(dice.pick(Preset::ALL));
+            last_preset = dice.pick(Preset::ALL);
             let at_ms = interventions.last().map_or(0, |(at_ms, _)| *at_ms);
-            interventions.push((at_ms, Intervention::Configure(presets[1].into())));
+            interventions.push((at_ms, Intervention::Configure(last_preset.into())));
         }
-        // StarRocks needs help that `adaptive` must do without: calls that time out within a day,
-        // and in 3.5 a second restart to free the tables that the first one blocked.
-        if presets.iter().any(|preset| *preset != Preset::Adaptive) {
+        // StarRocks needs help that `adaptive` must do without: calls that time out within a day.
+        let is_own = settings == Preset::Adaptive.into()
+            && interventions.iter().all(|(_, it)| !matches!(it, Intervention::Configure(_)));
+        if !is_own {
             settings = settings.with("task_timeout_ms", 45_000);
+            // A restart gate that needs a publish is opened only by another restart.
+            let leaves_transactions = |it: &Fault| {
+                matches!(it.kind, FaultKind::LeaderRestart { .. } | FaultKind::HostMistakes { .. })
+            };
+            if scenario.faults.iter().any(leaves_transactions)
+                && (last_preset, preset) != (Preset::Adaptive, Preset::Adaptive)
+            {
+                let restart = FaultKind::LeaderRestart { leftovers_last_s: 0.0 };
+                scenario.faults.push(Fault::new(restart, 2.0 * CALM_S, 2.0 * CALM_S + 1.0));
+            }
         }
-        if presets.iter().any(|preset| matches!(preset, Preset::StarRocks35 | Preset::MaxFirst))
-            && scenario.faults.iter().any(|it| matches!(it.kind, FaultKind::LeaderRestart { .. }))
-        {
-            let restart = FaultKind::LeaderRestart { leftovers_last_s: 0.0 };
-            scenario.faults.push(Fault::new(restart, 2.0 * CALM_S, 2.0 * CALM_S + 1.0));
+        let calm_ms = CALM_S as u64 * 1_000;
+        interventions
+            .push((calm_ms, Intervention::Configure(settings::letting_work_run(last_preset))));
+        for table in (FIRST_TABLE..).take(tables(&scenario) as usize).map(TableId) {
+            let options = TableOptions::default();
+            interventions.push((calm_ms, Intervention::TableOptions { table, options }));
         }
         Self { scenario, settings, interventions }
     }
+}
+
+fn scenario(dice: &mut Dice, seed: u64) -> Scenario {
+    let nodes = 1 + dice.below(5);
+    let groups = (0..=dice.below(3)).map(|index| group(dice, index, nodes)).collect();
+    let mut it = Scenario::new(seed, DURATION_S, nodes, groups);
+    it.model.threads = dice.pick(&[1, 2, 4, 4]);
+    it.model.publish_ms = dice.pick(&[0.0, 300.0, 1_000.0, 6_000.0]);
+    it.node_sizes.extend(dice.one_in(4).then(|| NodeSize::with_threads(0, dice.pick(&[1, 16]))));
+    (it.host.blind, it.host.all_tablets) = (dice.one_in(2), dice.one_in(2));
+    it.host.progress = dice.one_in(4);
+    it.faults = (0..dice.below(8)).map(|_| fault(dice, &it)).collect();
+    it
+}
+
+fn tables(scenario: &Scenario) -> u64 {
+    scenario.groups.iter().map(|group| u64::from(group.tables)).sum()
 }
 
 fn group(dice: &mut Dice, index: u64, nodes: u64) -> Group {
@@ -98,6 +93,9 @@ fn group(dice: &mut Dice, index: u64, nodes: u64) -> Group {
         cold_every: dice.pick(&[1, 10]),
         nodes: dice.one_in(4).then(|| vec![dice.below(nodes)]),
         tables: 1 + dice.below(partitions.into()) as u32,
+        reads_per_s: dice.one_in(4).then(|| dice.pick(&[0.1, 50.0])),
+        any_node: dice.one_in(6),
+        options: dice.one_in(3).then(|| settings::table_options(dice)),
         ..Group::new(&format!("g{index}"), partitions, tablets, dice.pick(&[0.2, 1.0]))
     }
 }
@@ -106,7 +104,7 @@ fn fault(dice: &mut Dice, scenario: &Scenario) -> Fault {
     let node = dice.below(scenario.nodes);
     let group = Some(format!("g{}", dice.below(scenario.groups.len() as u64)));
     let probability = dice.pick(&[0.2, 0.5, 1.0]);
-    let kind = match dice.below(16) {
+    let kind = match dice.below(23) {
         0 => FaultKind::FailingPartitions { group, probability },
         1 => FaultKind::SlowNode { node, factor: dice.pick(&[3.0, 50.0]) },
         2 => FaultKind::NodeOutage { node },
@@ -120,6 +118,13 @@ fn fault(dice: &mut Dice, scenario: &Scenario) -> Fault {
         11 => FaultKind::DropPartitions { group },
         12 => FaultKind::LoadBurst { group, segments: 25, probability },
         13 => FaultKind::ClockStep { by_s: dice.pick(&[-120.0, -5.0, -0.2, 7.0, 3_600.0]) },
+        14 => FaultKind::RefusedPartitions { group },
+        15 | 16 => {
+            FaultKind::SlowBegins { delay_s: dice.pick(&[0.02, 0.3, 2.0, 70.0]), probability }
+        }
+        17 => FaultKind::HungBegins { probability },
+        18 => FaultKind::UnknownCommits { probability },
+        19 | 20 => FaultKind::HostMistakes { probability: probability / 2.0 },
         _ => FaultKind::UnreliableReplies {
             lost: dice.pick(&[0.0, 0.1]),
             late: dice.pick(&[0.0, 0.3]),
@@ -131,11 +136,15 @@ fn fault(dice: &mut Dice, scenario: &Scenario) -> Fault {
     Fault::new(kind, start_s, CALM_S.min(start_s + dice.pick(&[1.0, 10.0, 30.0, CALM_S])))
 }
 
-fn intervention(dice: &mut Dice, partitions: u64) -> (u64, Intervention) {
-    let (key, values) = dice.pick(SETTINGS);
-    let intervention = match dice.one_in(2) {
-        true => Intervention::Manual { partition: PartitionId(dice.below(partitions)) },
-        false => Intervention::Configure(SettingsData::default().with(key, dice.pick(values))),
+fn intervention(dice: &mut Dice, scenario: &Scenario) -> (u64, Intervention) {
+    let partitions = scenario.groups.iter().map(|group| u64::from(group.partitions)).sum();
+    let intervention = match dice.below(3) {
+        0 => Intervention::Manual { partition: PartitionId(dice.below(partitions)) },
+        1 => Intervention::Configure(settings::with_change(dice, SettingsData::default())),
+        _ => Intervention::TableOptions {
+            table: TableId(FIRST_TABLE + dice.below(tables(scenario))),
+            options: settings::table_options(dice),
+        },
     };
     (dice.below(CALM_S as u64 * 1_000), intervention)
 }

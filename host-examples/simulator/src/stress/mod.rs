@@ -3,6 +3,7 @@
 mod case;
 #[cfg(test)]
 mod planted;
+mod settings;
 
 use crate::Simulation;
 use crate::scenario::milliseconds;
