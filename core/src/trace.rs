@@ -100,9 +100,14 @@ impl<E: Engine, W: FnMut(Line)> Recorder<E, W> {
         &mut self.engine
     }
 
+    /// Writes the latest idle poll, if it is being held back.
+    pub fn flush(&mut self) {
+        self.filter.flush().into_iter().for_each(&mut self.write);
+    }
+
     /// Stops recording.
     pub fn into_parts(mut self) -> (E, W) {
-        self.filter.flush().into_iter().for_each(&mut self.write);
+        self.flush();
         (self.engine, self.write)
     }
 }

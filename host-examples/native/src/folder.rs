@@ -76,6 +76,10 @@ impl Folder {
         self.nodes().join(node.to_string())
     }
 
+    pub fn node_threads(&self, node: NodeId) -> PathBuf {
+        self.node(node).with_added_extension("threads")
+    }
+
     pub fn data(&self) -> PathBuf {
         self.0.join("data")
     }

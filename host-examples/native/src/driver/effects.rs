@@ -5,21 +5,20 @@ use super::metrics::Metrics;
 use super::{Catalog, Failure, Nodes, Published, TaskError, Transactions};
 use lakepress_core::driver::{Host, Outcome};
 use lakepress_core::{
-    Abort, Commit, Decisions, Event, NodeId, PartitionId, Pin, Start, Task, TxnId,
+    Abort, Commit, Decisions, Event, NodeId, PartitionId, Pin, Reason, Start, Task, TxnId,
 };
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
+/// A cancel is a courtesy to the node, so nothing waits long for it.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
-/// How long a begin waits for the abort of its partition's last job, which would make it fail.
-const ABORT_WAIT: Duration = Duration::from_secs(30);
-const FIRST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(5);
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Effects<C, T, N> {
     pub catalog: C,
@@ -27,7 +26,8 @@ pub struct Effects<C, T, N> {
     pub nodes: Arc<N>,
     pub clock: Clock,
     pub metrics: Metrics,
-    /// Each token is cancelled when its partition's abort has ended.
+    /// A begin waits for its partition's token, which is cancelled when the last job's abort ends.
+    /// The store would refuse the begin before that.
     pub aborts: HashMap<PartitionId, CancellationToken>,
     /// Calls of `compact`, which a shutdown does not wait for.
     pub tasks: JoinSet<Event>,
@@ -37,8 +37,7 @@ pub struct Effects<C, T, N> {
 
 /// What came of a request.
 pub enum Done {
-    /// With the time that it took.
-    Begin(Box<Start>, Result<TxnId, Failure>, Duration),
+    Begin(Box<Start>, Result<TxnId, Failure>),
     Commit(TxnId, PartitionId, Result<(), Failure>),
     Event(Event),
     Nothing,
@@ -48,13 +47,8 @@ impl<C: Catalog, T: Transactions, N: Nodes> Effects<C, T, N> {
     pub fn publish(&mut self, txn: TxnId, partition: PartitionId) {
         let (transactions, clock) = (self.transactions.clone(), self.clock);
         self.requests.spawn(async move {
-            let mut retries = Retries::new("publish", txn);
-            let Published { version, scores } = loop {
-                match transactions.publish(txn).await {
-                    Ok(published) => break published,
-                    Err(error) => retries.wait(&error.to_string()).await,
-                }
-            };
+            let publish = || transactions.publish(txn);
+            let Published { version, scores } = deliver("publish", txn, publish).await;
             Done::Event(Event::Published { txn, partition, version, scores, at_ms: clock.now_ms() })
         });
     }
@@ -66,7 +60,13 @@ impl<C: Catalog, T: Transactions, N: Nodes> Effects<C, T, N> {
         self.aborts.insert(partition, ended.clone());
         self.requests.spawn(async move {
             let _ended = ended.drop_guard();
-            match Retries::new("abort", txn).until_known(|| transactions.abort(txn)).await {
+            let abort = || async {
+                match transactions.abort(txn).await {
+                    Err(unknown @ Failure::Unknown(_)) => Err(unknown),
+                    known => Ok(known),
+                }
+            };
+            match deliver("abort", txn, abort).await {
                 Ok(()) if report => return Done::Event(Event::TxnAborted { txn }),
                 Ok(()) => {}
                 Err(error) => warn!(txn = txn.0, %error, "abort refused"),
@@ -81,12 +81,11 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
         let (transactions, start) = (self.transactions.clone(), Box::new(start.clone()));
         let last_abort = self.aborts.remove(&start.partition);
         self.requests.spawn(async move {
-            let asked = Instant::now();
             if let Some(ended) = last_abort {
-                let _ = timeout(ABORT_WAIT, ended.cancelled()).await;
+                ended.cancelled().await;
             }
             let begun = transactions.begin(&start).await;
-            Done::Begin(start, begun, asked.elapsed())
+            Done::Begin(start, begun)
         });
         Outcome::Later
     }
@@ -100,7 +99,6 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
                 Ok(Ok(())) => {
                     Event::TaskReplied { txn, node, failed_tablets: Vec::new(), error: None }
                 }
-                // To the core, a reply that lists no tablet is a success whatever else it says.
                 Ok(Err(TaskError { failed_tablets, message })) if failed_tablets.is_empty() => {
                     Event::TaskFailed { txn, node, error: Some(message) }
                 }
@@ -119,9 +117,7 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
     fn commit(&mut self, commit: &Commit) -> Outcome<()> {
         let (transactions, commit) = (self.transactions.clone(), commit.clone());
         self.requests.spawn(async move {
-            let retries = Retries::new("commit", commit.txn);
-            let outcome = retries.until_known(|| transactions.commit(&commit)).await;
-            Done::Commit(commit.txn, commit.partition, outcome)
+            Done::Commit(commit.txn, commit.partition, transactions.commit(&commit).await)
         });
         Outcome::Later
     }
@@ -148,6 +144,9 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
 
     fn observe(&mut self, decisions: &Decisions) {
         self.metrics.observe(decisions);
+        for skip in decisions.skips.iter().filter(|it| it.reason == Reason::BEGIN_TIMED_OUT) {
+            warn!(partition = skip.partition.0, "begin timed out");
+        }
         for job in &decisions.finished {
             let (txn, partition, reason) = (job.txn.0, job.partition.0, job.reason.as_str());
             let took_ms = job.finished_ms.saturating_sub(job.started_ms);
@@ -159,33 +158,19 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
     }
 }
 
-/// The growing pauses between attempts at a request that must not be given up.
-struct Retries {
-    request: &'static str,
-    txn: TxnId,
-    pause: Duration,
-}
-
-impl Retries {
-    fn new(request: &'static str, txn: TxnId) -> Self {
-        Self { request, txn, pause: FIRST_RETRY }
-    }
-
-    async fn wait(&mut self, error: &str) {
-        warn!(txn = self.txn.0, request = self.request, error, "will try again");
-        sleep(self.pause).await;
-        self.pause = (self.pause * 2).min(LONGEST_RETRY);
-    }
-
-    async fn until_known<F>(mut self, attempt: impl Fn() -> F) -> Result<(), Failure>
-    where
-        F: Future<Output = Result<(), Failure>>,
-    {
-        loop {
-            match attempt().await {
-                Err(Failure::Unknown(error)) => self.wait(&error).await,
-                known => return known,
-            }
+/// Repeats a publish or an abort until it gets through. The transaction's fate is settled by then,
+/// so the scheduler has nothing to decide, and giving up would leave the transaction open.
+async fn deliver<T, F>(request: &str, txn: TxnId, attempt: impl Fn() -> F) -> T
+where
+    F: Future<Output = Result<T, Failure>>,
+{
+    let mut pause = FIRST_PAUSE;
+    loop {
+        match attempt().await {
+            Ok(answer) => return answer,
+            Err(error) => warn!(txn = txn.0, request, %error, "will try again"),
         }
+        sleep(pause).await;
+        pause = (pause * 2).min(LONGEST_PAUSE);
     }
 }

@@ -1,5 +1,6 @@
 //! Prometheus metrics. No label names a partition, a transaction or an error's text.
 
+use lakepress_core::limits::NO_LIMIT;
 use lakepress_core::{Decisions, Reason, SnapshotData};
 use prometheus::core::Collector;
 use prometheus::{
@@ -17,6 +18,8 @@ pub struct Exporter(Registry);
 pub struct Metrics {
     pub refused_begins: IntCounter,
     pub refused_events: IntCounter,
+    pub ignored_events: IntCounter,
+    alerts: Gauge,
     polls: IntCounter,
     starts: IntCounter,
     finished: IntCounterVec,
@@ -67,6 +70,9 @@ impl Default for Metrics {
         Self {
             refused_begins: it.counter("refused_begins_total", "Starts with no transaction."),
             refused_events: it.counter("refused_events_total", "Invalid events."),
+            ignored_events: it
+                .counter("ignored_events_total", "Late, repeated and mistaken events."),
+            alerts: it.gauge("alerts", "Jobs and partitions that need a person."),
             polls: it.counter("polls_total", "Polls of the scheduler."),
             starts: it.counter("starts_total", "Jobs that the scheduler started."),
             finished,
@@ -85,7 +91,9 @@ impl Metrics {
         self.polls.inc();
         self.starts.inc_by(decisions.starts.len() as u64);
         self.slots_used.set(decisions.slots.used as f64);
-        self.slots_limit.set(decisions.slots.limit as f64);
+        let limit = decisions.slots.limit;
+        self.slots_limit.set(if limit == NO_LIMIT { f64::INFINITY } else { limit as f64 });
+        self.alerts.set(decisions.alerts.len() as f64);
         self.gate_closed.set(decisions.gate.is_some().into());
         for job in &decisions.finished {
             // Reasons are an open set, and a label's values must not be.

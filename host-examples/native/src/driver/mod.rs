@@ -34,13 +34,14 @@ pub trait Catalog: Send + Sync + 'static {
     fn release(&self, _partition: PartitionId) {}
 }
 
-/// The transactions of compactions. After [`Failure::Unknown`], the driver repeats a commit,
-/// publish or abort until it has an answer, so repeating one must be harmless.
+/// The transactions of compactions. After [`Failure::Unknown`], a commit, publish or abort is
+/// made again until it has an answer, so repeating one must be harmless.
 pub trait Transactions: Send + Sync + 'static {
     /// The compactions that an earlier leader left neither visible nor aborted.
     fn unfinished(&self) -> impl Future<Output = Result<Vec<Unfinished>, Failure>> + Send;
 
-    /// Begins a job's transaction. Any failure counts as a refusal.
+    /// Begins a job's transaction. Any failure counts as a refusal. One that takes longer than
+    /// `begin_timeout_ms` is given up, and its transaction is aborted if it still comes.
     fn begin(&self, start: &Start) -> impl Future<Output = Result<TxnId, Failure>> + Send;
 
     /// Commits it. Only [`Failure::Refused`] leads to an abort.

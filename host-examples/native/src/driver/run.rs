@@ -4,13 +4,13 @@ use super::clock::Clock;
 use super::effects::{Done, Effects};
 use super::handle::{Handle, Request};
 use super::metrics::Metrics;
-use super::{Catalog, Nodes, Transactions, Unfinished};
+use super::{Catalog, Failure, Nodes, Transactions, Unfinished};
 use crate::locked;
 use anyhow::{Context, Result};
-use lakepress_core::driver::{Engine, Host, Outcome, launch, run_cycle};
+use lakepress_core::driver::{Engine, Host, Outcome, finish_begin, run_cycle};
 use lakepress_core::settings::Value;
 use lakepress_core::trace::{Line, Recorder};
-use lakepress_core::{Event, JobState, NodeId, Settings, Snapshot};
+use lakepress_core::{Event, JobState, NodeId, Notice, Settings, Snapshot};
 use std::collections::HashMap;
 use std::error::Error;
 use std::sync::{Arc, Mutex};
@@ -18,7 +18,7 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{sleep_until, timeout};
-use tracing::{info, warn};
+use tracing::{debug, info, warn};
 
 /// How long a shutdown waits for transactions to end. The next leader finishes the rest.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -93,6 +93,7 @@ impl Driver {
         state.recover().await?;
         state.lead(&mut self.requests, shutdown).await?;
         drop(self);
+        state.engine.flush();
         timeout(SHUTDOWN_TIMEOUT, state.wind_down()).await.unwrap_or_else(|_| {
             warn!("some transactions did not end in time; the next leader will end them");
             Ok(())
@@ -154,7 +155,7 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
                 self.finish(done?)?;
             }
             if std::mem::take(&mut self.poll_due) {
-                let now_ms = self.effects.clock.for_poll();
+                let now_ms = self.effects.clock.now_ms();
                 next_poll_ms = run_cycle(&mut self.engine, &mut self.effects, now_ms)?;
             }
             tokio::select! {
@@ -168,37 +169,56 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
     }
 
     fn apply(&mut self, events: &[Event]) -> Result<(), E::Error> {
+        let notices = self.engine.apply_all(events)?;
+        self.applied(&notices);
+        Ok(())
+    }
+
+    fn applied(&mut self, notices: &[Notice]) {
         self.poll_due = true;
-        self.engine.apply_all(events)
+        for notice in notices {
+            self.effects.metrics.ignored_events.inc_by(notice.ignored.into());
+            if notice.is_mistake() {
+                warn!(%notice, "event not taken as given");
+            } else {
+                debug!(%notice, "event not taken as given");
+            }
+        }
     }
 
     fn finish(&mut self, done: Done) -> Result<(), E::Error> {
-        let events = match done {
-            Done::Begin(start, Ok(txn), _) => {
+        let event = match done {
+            Done::Begin(start, Ok(txn)) => {
                 let (partition, version) = (start.partition.0, start.version.0);
                 info!(txn = txn.0, partition, version, reason = %start.reason, "job started");
-                launch(&mut self.effects, &start, Outcome::Done(txn))
+                let begun = Outcome::Done(txn);
+                let notices = finish_begin(&mut self.engine, &mut self.effects, &start, begun)?;
+                self.applied(&notices);
+                return Ok(());
             }
-            Done::Begin(start, Err(error), took) => {
+            Done::Begin(start, Err(error)) => {
                 warn!(partition = start.partition.0, %error, "begin refused");
                 self.effects.metrics.refused_begins.inc();
-                self.effects.clock.hold(self.settings.cycle_interval_ms(), took);
-                launch(&mut self.effects, &start, Outcome::Failed(error.to_string()))
+                start.refused(error.to_string())
             }
             Done::Commit(txn, partition, Ok(())) => {
                 self.effects.publish(txn, partition);
-                vec![Event::Committed { txn }]
+                Event::Committed { txn }
             }
-            Done::Commit(txn, _, Err(error)) => {
-                vec![Event::CommitFailed { txn, error: Some(error.to_string()) }]
+            Done::Commit(txn, _, Err(Failure::Refused(error))) => {
+                Event::CommitFailed { txn, error: Some(error) }
             }
-            Done::Event(event) => vec![event],
+            Done::Commit(txn, _, Err(Failure::Unknown(error))) => {
+                warn!(txn = txn.0, error, "the commit may or may not have happened");
+                Event::CommitUnknown { txn, error: Some(error) }
+            }
+            Done::Event(event) => event,
             Done::Nothing => return Ok(()),
         };
-        self.apply(&events)
+        self.apply(&[event])
     }
 
-    /// An asker that has gone away is no error, so failed sends are dropped.
+    /// Sending an answer fails only if its caller has gone away, which is no error.
     fn answer(&mut self, request: Request) -> Result<()> {
         let now_ms = self.effects.clock.now_ms();
         match request {
@@ -240,6 +260,8 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
                 drop(answer.send(self.effects.metrics.text(&self.engine.save()?)))
             }
             Request::Record(sink) => {
+                // A poll that is held back belongs before the new trace's snapshot.
+                self.engine.flush();
                 let start = self.engine.save()?;
                 if sink.try_send(Line::Snapshot(Box::new(start))).is_ok() {
                     locked(&self.sinks).push(sink);
@@ -249,7 +271,7 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
         Ok(())
     }
 
-    /// Leaves no transaction for the next leader. The core is not polled again, so nothing starts.
+    /// Ends the open transactions, to spare the next leader. The core is not polled again, so nothing starts.
     async fn wind_down(&mut self) -> Result<()> {
         self.effects.tasks.abort_all();
         for job in self.engine.save()?.jobs {
@@ -260,10 +282,14 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
         }
         while let Some(done) = self.effects.requests.join_next().await {
             match done? {
-                Done::Begin(start, Ok(txn), _) => self.effects.discard(txn, start.partition, false),
-                Done::Commit(txn, partition, Err(_)) => self.effects.discard(txn, partition, false),
+                Done::Begin(start, Ok(txn)) => self.effects.discard(txn, start.partition, false),
+                Done::Commit(txn, partition, Err(Failure::Refused(_))) => {
+                    self.effects.discard(txn, partition, false)
+                }
                 Done::Commit(txn, partition, Ok(())) => self.effects.publish(txn, partition),
-                Done::Begin(_, Err(_), _) | Done::Event(_) | Done::Nothing => {}
+                // The next leader learns from the store whether this commit happened.
+                Done::Commit(_, _, Err(Failure::Unknown(_))) => {}
+                Done::Begin(_, Err(_)) | Done::Event(_) | Done::Nothing => {}
             }
         }
         Ok(())

@@ -33,6 +33,8 @@ pub struct PartitionInfo {
     pub rows: u64,
     /// A tablet's score is the number of its segments.
     pub scores: Scores,
+    #[serde(skip)]
+    pub(crate) segments: BTreeMap<TabletId, Vec<Segment>>,
 }
 
 impl Lake {
@@ -104,6 +106,7 @@ pub fn partition(tx: &Transaction, id: PartitionId) -> Result<PartitionInfo> {
             tablets: Vec::new(),
             rows: 0,
             scores: Scores::default(),
+            segments: BTreeMap::new(),
         })
     })?;
     require!(!found.is_empty(), UnknownId at "partition", "there is no partition {id}");
@@ -112,7 +115,8 @@ pub fn partition(tx: &Transaction, id: PartitionId) -> Result<PartitionInfo> {
     let scores: Vec<_> = files.values().map(|segments| segments.len() as f64).collect();
     info.scores = Scores::of_tablets(&scores);
     info.rows = files.values().flatten().map(|segment| segment.rows).sum();
-    info.tablets = files.into_keys().collect();
+    info.tablets = files.keys().copied().collect();
+    info.segments = files;
     Ok(info)
 }
 

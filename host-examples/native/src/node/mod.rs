@@ -4,7 +4,7 @@ pub(crate) mod merge;
 mod work;
 
 use crate::brpc::server;
-use crate::folder::Folder;
+use crate::folder::{self, Folder, Readers};
 use crate::{address, net};
 use anyhow::{Context, Result};
 use lakepress_core::NodeId;
@@ -55,6 +55,7 @@ pub async fn run(options: Options, shutdown: impl Future<Output = ()>) -> Result
     let _claimed = claimed
         .with_context(|| format!("cannot run as node {id}; give each node an id of its own"))?;
     let listener = net::bind(listen).await?;
+    folder::replace(&folder.node_threads(id), &threads.to_string(), Readers::Anyone)?;
     let _announced = address::announce(&folder.node(id), listener.local_addr()?)?;
     info!(node = id.0, address = %listener.local_addr()?, "node listening");
 

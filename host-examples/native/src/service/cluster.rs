@@ -7,6 +7,7 @@ use crate::lake::PartitionInfo;
 use crate::locked;
 use lakepress_core::{Event, NodeId, PartitionId, Start, Tablet, TabletId, Task, TxnId};
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tracing::{info, warn};
@@ -42,6 +43,10 @@ impl Cluster {
             self.handle.report(Event::Node { node, alive });
             state.move_tablets(&self.handle);
         }
+    }
+
+    pub fn set_threads(&self, node: NodeId, threads: NonZeroU16) {
+        self.handle.report(Event::NodeThreads { node, threads: threads.get() });
     }
 
     pub fn drop_node(&self, node: NodeId) {
@@ -94,7 +99,8 @@ impl State {
     }
 }
 
-/// Tablets go round the nodes. Any node can read any file, so those of a dead node go round the rest.
+/// Tablets are dealt to the nodes in turn. Any node can read any file, so the tablets of a dead node
+/// are dealt to the live ones.
 fn place(tablet: TabletId, nodes: &[(NodeId, bool)]) -> Option<NodeId> {
     let count = nodes.len() as u64;
     let (home, alive) = nodes[tablet.0.checked_rem(count)? as usize];

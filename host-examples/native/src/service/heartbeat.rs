@@ -8,6 +8,7 @@ use anyhow::Result;
 use lakepress_core::{NodeId, TxnId};
 use std::collections::BTreeMap;
 use std::convert::Infallible;
+use std::num::NonZeroU16;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::JoinHandle;
@@ -38,7 +39,7 @@ pub async fn watch(folder: &Folder, cluster: &Cluster) -> Infallible {
                     cluster.drop_node(node);
                 }
                 for (node, address) in nodes {
-                    let Some(address) = address else {
+                    let Some((address, threads)) = address else {
                         watchers.insert(node, None);
                         cluster.set_node(node, None);
                         continue;
@@ -47,7 +48,8 @@ pub async fn watch(folder: &Folder, cluster: &Cluster) -> Infallible {
                     let current = |it: &Watcher| it.address == address && !it.task.is_finished();
                     if !watchers.get(&node).and_then(Option::as_ref).is_some_and(current) {
                         let client = Arc::new(Client::new(&address));
-                        let task = tokio::spawn(ping(node, client.clone(), cluster.clone()));
+                        let task =
+                            tokio::spawn(ping(node, client.clone(), threads, cluster.clone()));
                         watchers.insert(node, Some(Watcher { address, client, task }));
                     }
                 }
@@ -69,20 +71,36 @@ pub async fn first_round(folder: &Folder, cluster: &Cluster) {
     let _ = timeout(FIRST_ROUND, all_tried).await;
 }
 
-async fn announced(folder: Folder) -> Result<BTreeMap<NodeId, Option<String>>> {
+/// Each node's address and threads. A node need not say how many threads it has.
+async fn announced(
+    folder: Folder,
+) -> Result<BTreeMap<NodeId, Option<(String, Option<NonZeroU16>)>>> {
     blocking(move || {
         let files = folder::numbered(&folder.nodes())?.into_iter();
         // One unreadable file is one dead node.
-        Ok(files.map(|(id, path)| (NodeId(id), address::read(&path).ok().flatten())).collect())
+        let read = |node| {
+            let address = address::read(&folder.node(node)).ok()??;
+            let threads = std::fs::read_to_string(folder.node_threads(node)).unwrap_or_default();
+            Some((address, threads.trim().parse().ok()))
+        };
+        Ok(files.map(|(id, _)| (NodeId(id), read(NodeId(id)))).collect())
     })
     .await
 }
 
 /// `LakeService` has no ping, but it answers at once to the abort of transaction 0, which never exists.
-async fn ping(node: NodeId, client: Arc<Client>, cluster: Cluster) {
+async fn ping(
+    node: NodeId,
+    client: Arc<Client>,
+    mut threads: Option<NonZeroU16>,
+    cluster: Cluster,
+) {
     while let Ok(_) | Err(CallError::Refused(..)) = client.abort_compaction(TxnId(0), SILENCE).await
     {
         cluster.set_node(node, Some(client.clone()));
+        if let Some(threads) = threads.take() {
+            cluster.set_threads(node, threads);
+        }
         sleep(INTERVAL * 2).await;
     }
     cluster.set_node(node, None);

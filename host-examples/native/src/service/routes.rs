@@ -17,8 +17,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use lakepress_core::settings::Value;
 use lakepress_core::{Error, ErrorCode, Event, PartitionId, SettingsData, TxnId, json};
-use lakepress_documents::InForce;
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::time::Duration;
 use tokio::time::timeout;
 
@@ -112,7 +112,10 @@ async fn cancel(store: State<Store>, Id(txn): Id) -> Reply {
 }
 
 async fn settings(store: State<Store>) -> Reply {
-    Ok(json_response(&InForce(&store.handle.settings().await?)))
+    let settings = store.handle.settings().await?;
+    let mut in_force: BTreeMap<_, _> = settings.entries().map(|it| (it.key, it.value)).collect();
+    in_force.insert("preset", settings.preset().name().into());
+    Ok(json_response(&in_force))
 }
 
 async fn change_settings(store: State<Store>, body: Bytes) -> Reply {

@@ -3,10 +3,14 @@
 use super::cluster::Cluster;
 use crate::driver::{Catalog, Exporter, Failure, Handle, Published, Transactions, Unfinished};
 use crate::lake::{self, Lake, PartitionInfo};
+use crate::node::merge;
+use crate::segment::MAX_INPUTS;
 use crate::{blocking, wall_clock_ms};
 use anyhow::Result;
 use lakepress_core::slowdown::{self, Admission, Load};
-use lakepress_core::{Commit, Event, PartitionId, Pin, Start, TabletId, TxnId};
+use lakepress_core::{
+    Commit, Event, HostAbilities, PartitionId, Pin, Start, TabletId, TabletStats, TxnId,
+};
 use prometheus::{Gauge, IntCounter};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -73,7 +77,10 @@ impl Store {
         self.admit(txn).await?;
         let handle = self.handle.clone();
         let commit = move |lake: &Lake| lake.commit_load(txn, &tablets);
-        self.with(move |lake| commit(lake).inspect(|info| handle.report(loaded(info)))).await
+        self.with(move |lake| {
+            commit(lake).inspect(|info| loaded(info).into_iter().for_each(|it| handle.report(it)))
+        })
+        .await
     }
 
     /// Waits or refuses as the core's ingest slowdown says.
@@ -110,18 +117,33 @@ impl Store {
     }
 }
 
-fn loaded(info: &PartitionInfo) -> Event {
+fn loaded(info: &PartitionInfo) -> [Event; 2] {
     let PartitionInfo { id: partition, version, scores, .. } = *info;
-    Event::Loaded { partition, version, scores: Some(scores), at_ms: wall_clock_ms() }
+    let at_ms = wall_clock_ms();
+    // The statistics come first, so that no poll sees the new scores without the new bytes.
+    [tablet_stats(info), Event::Loaded { partition, version, scores: Some(scores), at_ms }]
+}
+
+/// A tablet's bytes are those of the segments that a node would choose to merge.
+fn tablet_stats(info: &PartitionInfo) -> Event {
+    let tablets = info.segments.iter().map(|(&tablet, segments)| {
+        let bytes: u64 = merge::choose(segments, MAX_INPUTS, false).iter().map(|it| it.bytes).sum();
+        TabletStats::new(tablet, segments.len() as f64, bytes)
+    });
+    Event::TabletStats { partition: info.id, version: info.version, tablets: tablets.collect() }
 }
 
 impl Catalog for Store {
     async fn facts(&self) -> Result<Vec<Event>, Failure> {
         let partitions = self.with(Lake::partitions).await.map_err(lake::failure)?;
         let mut facts = self.cluster.node_facts();
+        // A job may leave tablets out, since a commit replaces only the files of those it lists.
+        facts.push(Event::Host(HostAbilities::new(true, false)));
         for info in &partitions {
             self.cluster.add_partition(info, |event| facts.push(event));
-            facts.extend((info.rows > 0).then(|| loaded(info)));
+            if info.rows > 0 {
+                facts.extend(loaded(info));
+            }
         }
         Ok(facts)
     }
@@ -153,6 +175,7 @@ impl Transactions for Store {
     async fn publish(&self, txn: TxnId) -> Result<Published, Failure> {
         let (version, info) =
             self.with(move |lake| lake.publish(txn)).await.map_err(lake::failure)?;
+        self.handle.report(tablet_stats(&info));
         Ok(Published { version, scores: Some(info.scores) })
     }
 

@@ -2,7 +2,7 @@
 
 use lakepress_core::trace::{Line, Replay};
 use lakepress_core::*;
-use lakepress_native::driver::*;
+use lakepress_native::driver::{Failure, *};
 use std::collections::HashMap;
 use std::future::pending;
 use std::sync::{Arc, Mutex};
@@ -64,11 +64,12 @@ impl World {
         let (world, scheduler) = (self.clone(), Scheduler::new(settings, 0));
         driver.run(scheduler, world.clone(), world.clone(), world, test(&handle)).await.unwrap();
         let lines: Vec<_> = std::iter::from_fn(|| recording.try_recv().ok()).collect();
-        let mut replay = Replay::default();
+        let (mut replay, mut laws) = (Replay::default(), laws::Laws::default());
         for line in &lines {
             if let (Line::Poll(recorded), Some(replayed)) = (line, replay.step(line).unwrap()) {
                 assert_eq!(**recorded, replayed);
             }
+            laws.observe(line).unwrap();
         }
         lines
     }
@@ -162,23 +163,42 @@ async fn nothing_that_hangs_holds_up_another_job() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_begin_that_is_always_refused_neither_spins_nor_keeps_the_slot() {
-    for (refusal_ms, busy) in [(0, false), (5, false), (5, true), (700, true)] {
-        let world = World::new(2, &[("begin 1", Act::RefuseAfterMs(refusal_ms))]);
+async fn begins_that_are_always_refused_starve_nobody_and_polls_stay_in_the_present() {
+    for (preset, refusal_ms) in
+        Preset::ALL.iter().flat_map(|it| [0, 20, 300, 2_000].map(|ms| (it, ms)))
+    {
+        let refused =
+            ["begin 1", "begin 2", "begin 3"].map(|it| (it, Act::RefuseAfterMs(refusal_ms)));
+        let world = World::new(6, &refused);
         let test = async |handle: &Handle| {
-            for _ in 0..5_000 {
-                if busy {
-                    handle.report(Event::Node { node: NodeId(1), alive: true });
-                }
-                seconds(0.002).await;
+            for _ in 0..600 {
+                let mut lines = handle.record();
+                let now_ms = handle.snapshot().await.unwrap().to_data().now_ms;
+                handle.report(Event::Node { node: NodeId(1), alive: true });
+                seconds(0.1).await;
+                let polled_now = |line| matches!(line, Line::Poll(it) if it.now_ms >= now_ms);
+                let lines: Vec<_> = std::iter::from_fn(|| lines.try_recv().ok()).collect();
+                assert!(lines.into_iter().any(polled_now));
             }
         };
-        world.run(r#"{"lake_compaction_max_tasks": 1}"#, test).await;
-        assert_eq!(world.count("publish 2"), 1, "refused after {refusal_ms} ms");
-        // Ten seconds are 50 cycles. A refusal that comes after a later poll is repeated once.
-        let begins = world.count("begin 1");
-        assert!((5..=102).contains(&begins), "{begins} begins, refused after {refusal_ms} ms");
+        world
+            .run(&format!(r#"{{"preset": "{preset}", "lake_compaction_max_tasks": 1}}"#), test)
+            .await;
+        let published = ["publish 4", "publish 5", "publish 6"].map(|call| world.count(call));
+        assert_eq!(published, [1; 3], "{preset}, refused after {refusal_ms} ms");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_begin_that_comes_after_its_timeout_frees_its_slot_and_is_aborted_unsent() {
+    let world = World::new(2, &[("begin 1", Act::TakeMs(90_000))]);
+    let test = async |_: &Handle| {
+        seconds(61.0).await;
+        assert_eq!(world.count("publish 2"), 1);
+        seconds(30.0).await;
+        assert_eq!(["compact 1", "abort 1"].map(|call| world.count(call)), [0, 1]);
+    };
+    world.run(r#"{"lake_compaction_max_tasks": 1}"#, test).await;
 }
 
 #[tokio::test(start_paused = true)]

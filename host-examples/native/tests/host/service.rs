@@ -301,3 +301,29 @@ async fn half_a_request_is_given_up() {
         assert!(closed.await.is_ok(), "{half}");
     }
 }
+
+#[tokio::test]
+async fn the_scheduler_is_told_threads_and_bytes_and_keeps_a_budget_with_them() {
+    let dir = tempfile::tempdir().unwrap();
+    let (lake, client) = (dir.path(), Client::new(dir.path()));
+    let mut options = node::Options::new(lake, NodeId(1));
+    options.threads = 7.try_into().unwrap();
+    tokio::spawn(node::run(options, std::future::pending()));
+    let settings = r#"{"preset": "adaptive", "lake_compaction_score_selector_min_score": 2,
+        "lake_compaction_max_tasks": 0, "bytes_per_hour": 1000}"#;
+    let host = Host::start(lake, settings).await;
+    load(lake, 5).await;
+    let state = async || client.snapshot().await.unwrap().to_data();
+    assert_eq!(until("threads", async || state().await.nodes?.first()?.threads).await, 7);
+    let on_disk = |txn| fs::metadata(lake.join(format!("data/{txn}/1004.seg"))).unwrap().len();
+    let stats = state().await.partitions[0].tablet_stats[0];
+    assert_eq!((stats.score, stats.bytes), (2.0, Some(on_disk(1) + on_disk(3))));
+
+    client.configure(&SettingsData::default().with("lake_compaction_max_tasks", -1)).await.unwrap();
+    let first = first_finished(lake).await;
+    let other = if first.partition.0 == 1003 { 1015 } else { 1003 };
+    assert_eq!(first.error, None);
+    assert_eq!(client.explain(PartitionId(other)).await.unwrap().reason.as_str(), "over_budget");
+    host.stop().await;
+    sample::check(lake, 5).unwrap().verdict().unwrap();
+}
