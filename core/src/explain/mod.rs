@@ -85,7 +85,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
         let over_budget = || self.cycle.over_budget_until_ms(context).is_some();
         self.cycle.decisions.gate.clone().or(match () {
             () if settings.max_tasks == 0 => Some(Reason::SWITCHED_OFF),
-            () if self.cycle.decisions.slots.limit == 0 => Some(Reason::NO_LIVE_NODES),
+            () if context.state.nodes.alive_count() == 0 => Some(Reason::NO_LIVE_NODES),
             () if !settings.windows.is_open(context.now_ms) => Some(Reason::OUTSIDE_WINDOW),
             () if over_budget() => Some(Reason::OVER_BUDGET),
             () => None,

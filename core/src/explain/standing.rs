@@ -5,7 +5,7 @@ use crate::cycle::new_job::{self, Obstacle};
 use crate::cycle::start;
 use crate::model::limits::later;
 use crate::model::{Job, JobState, NodeId, Reason};
-use crate::select::{self, Candidate, Policy};
+use crate::select::{self, Candidate, Policy, Selection};
 use crate::state::PartitionState;
 
 pub struct Standing {
@@ -32,6 +32,12 @@ impl<P: Policy> Explainer<'_, P> {
         }
         let due_ms = match select::due_ms(context, &candidate) {
             Ok(due_ms) => due_ms,
+            // A user's policy may give any code, even one of the core's own.
+            Err(reason)
+                if context.policy.select(&candidate) == Selection::NotDue(reason.clone()) =>
+            {
+                return standing(Status::BelowThreshold, reason);
+            }
             Err(reason) => return self.not_due(&candidate, reason),
         };
         let until_ms = Some(due_ms).filter(|due_ms| *due_ms > context.now_ms);

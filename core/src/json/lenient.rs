@@ -43,6 +43,11 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
         self.0.deserialize_any(Object(visitor))
     }
 
+    // The fields of an event are read as a map.
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.0.deserialize_any(Object(visitor))
+    }
+
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -70,7 +75,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
 
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 f32 f64 char str string bytes byte_buf unit unit_struct seq tuple
-        tuple_struct map identifier ignored_any
+        tuple_struct identifier ignored_any
     }
 }
 

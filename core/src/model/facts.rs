@@ -5,6 +5,25 @@ use super::is_default;
 use super::{Reason, TabletId, Windows};
 use alloc::string::String;
 
+/// What one tablet has to merge.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct TabletStats {
+    /// The tablet.
+    pub id: TabletId,
+    /// Its score.
+    pub score: f64,
+    /// The bytes that a compaction would read.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub bytes: Option<u64>,
+}
+
 documents! {
     /// What a host says that it can do. A host that says nothing gets StarRocks' kind of job.
     #[derive(Copy, Eq)]
@@ -13,18 +32,6 @@ documents! {
         pub some_tablets: bool,
         /// Any live node can compact a tablet that has no node, so the scheduler chooses one.
         pub any_node: bool,
-    }
-
-    /// What one tablet has to merge.
-    #[derive(Copy)]
-    pub struct TabletStats {
-        /// The tablet.
-        pub id: TabletId,
-        /// Its score.
-        pub score: f64,
-        /// The bytes that a compaction would read.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
-        pub bytes: Option<u64>,
     }
 
     /// What a table's owner wants for it.

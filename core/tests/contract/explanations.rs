@@ -62,7 +62,10 @@ fn each_standing_has_its_status_reason_and_words() {
             "waiting_for_slots switched_off: lake_compaction_max_tasks is 0",
         ),
         (around(json!({"nodes": [{"id": 1, "alive": false}]})), "waiting_for_slots no_live_nodes:"),
-        (busy(job(1, "starting", &["pending"])), "running starting:"),
+        (
+            busy(with(job(1, "starting", &["pending"]), json!({"started_ms": 60_000}))),
+            "running starting:",
+        ),
         (
             busy(job(1, "running", &["succeeded", "pending"])),
             "running tasks_running: Transaction 101 has run for 1 min 5 s and waits for 2 tablets on node 2.",
@@ -78,7 +81,7 @@ fn each_standing_has_its_status_reason_and_words() {
         ),
         (
             busy(job(1, "running", &["failed"])),
-            "cooling_down delayed: Its job fails in this cycle (the task failed on node 1), so it waits 2 s.",
+            "cooling_down delayed: Its job fails in this cycle, so it waits 2 s. Its last job failed: the task failed on node 1.",
         ),
         (
             busy(job(1, "visible", &["succeeded"])),
@@ -99,7 +102,7 @@ fn each_standing_has_its_status_reason_and_words() {
 }
 
 #[test]
-fn a_waiting_partition_learns_who_holds_the_slots_and_what_limit_would_start_it() {
+fn a_waiting_partition_learns_who_holds_the_slots_and_how_many_it_is_short() {
     let mut partitions: Vec<_> = (1..=9).map(|id| partition(id, 100 - id)).collect();
     partitions[6]["tablets"] = json!([]);
     let mut jobs: Vec<_> = (1..=6).map(|id| job(id, "running", &["pending"])).collect();
@@ -111,10 +114,6 @@ fn a_waiting_partition_learns_who_holds_the_slots_and_what_limit_would_start_it(
     assert_eq!(
         it.holders.iter().map(|holder| (holder.partition.0, holder.slots)).collect::<Vec<_>>(),
         [(4, 4), (1, 2), (2, 2), (3, 2), (5, 2)]
-    );
-    assert_eq!(
-        it.unblock.unwrap(),
-        "Running jobs freeing 6 slots, or lake_compaction_max_tasks at 16 or more."
     );
     assert_eq!(why(&limited(15), 9).status, Status::WaitingForSlots);
     assert_eq!(why(&limited(16), 9).status, Status::WouldStart);
@@ -131,7 +130,10 @@ fn the_last_failure_is_quoted_while_it_cools_down() {
         }),
         1,
     );
-    assert_eq!(it.summary, "It waits another 1.9 s. Its last job failed: no memory");
+    assert_eq!(
+        it.summary,
+        "It waits another 1.9 s for its deadline. Its last job failed: no memory."
+    );
 }
 
 #[test]
@@ -158,5 +160,5 @@ fn a_partition_that_steps_aside_learns_until_when() {
     let nodes = json!([{"id": 1, "alive": false}, {"id": 2}]);
     let cluster =
         json!({"settings": {"preset": "adaptive"}, "nodes": nodes, "partitions": partitions});
-    assert_eq!([1, 300].map(|id| why(&cluster, id).until_ms), [None, Some(30_000)]);
+    assert_eq!([1, 200].map(|id| why(&cluster, id).until_ms), [None, Some(30_000)]);
 }

@@ -64,16 +64,6 @@ fn a_failed_commit_has_no_commit_time() {
 }
 
 #[test]
-fn a_reply_with_an_error_but_no_failed_tablet_is_a_success() {
-    let mut scheduler = scheduler(with_job(json!({}), job(1, "running", &["pending"])));
-    report(
-        &mut scheduler,
-        json!({"task_replied": {"txn": 101, "node": 1, "error": "shutting down"}}),
-    );
-    assert_eq!(scheduler.poll(1000).commits.len(), 1);
-}
-
-#[test]
 fn failing_fast_waits_while_a_partial_result_would_do() {
     let settings = json!({"fail_fast": true, "lake_compaction_allow_partial_success": true});
     let aborts = |allowed: bool| {

@@ -1,7 +1,10 @@
 //! What the contract promises beyond the recorded vectors, one behaviour a test.
 
 mod admission;
+mod audit;
+mod begins;
 mod catalog;
+mod causes;
 mod clock;
 mod driver;
 mod explanations;
@@ -9,6 +12,7 @@ mod jobs;
 mod laws;
 mod layers;
 mod mass_changes;
+mod mistakes;
 mod patience;
 mod reading;
 mod restart;
@@ -17,3 +21,4 @@ mod settings;
 mod slowdown;
 mod support;
 mod validation;
+mod wishes;

@@ -151,7 +151,9 @@ fn an_event_that_changes_nothing_does_not_rebuild_the_index() {
     drop(scheduler.poll(0));
     for (event, rebuilds) in [
         (r#"{"configure": {"preset": "starrocks-3.5"}}"#, false),
-        (r#"{"leftover": {"txn": 9, "partition": 2}}"#, false),
+        (r#"{"leftover": {"txn": 101, "partition": 1}}"#, false),
+        (r#"{"table_options": {"table": 1, "options": {}}}"#, false),
+        (r#"{"table_options": {"table": 99, "options": {"priority": 1}}}"#, false),
         (r#"{"configure": {"preset": "max-first"}}"#, true),
     ] {
         asked.set(0);

@@ -48,7 +48,7 @@ fn in_3_1_publishing_a_dropped_partition_opens_the_gate() {
 }
 
 #[test]
-fn leftovers_are_taken_until_the_first_poll_of_each_term() {
+fn a_leftover_holds_in_a_later_term_too() {
     let leftover = json!({"leftover": {"txn": 5, "partition": 1}});
     let role = |leader, ready| json!({"role": {"leader": leader, "ready": ready}});
     for scope in ["cluster", "table"] {
@@ -56,8 +56,6 @@ fn leftovers_are_taken_until_the_first_poll_of_each_term() {
             json!({"settings": {"restart_gate": scope}, "partitions": [partition(1, 2)]}),
         );
         assert_eq!(scheduler.poll(1).gate, None);
-        report(&mut scheduler, role(true, true));
-        changes_nothing(&mut scheduler, leftover.clone());
 
         report(&mut scheduler, role(false, true));
         report(

@@ -10,7 +10,7 @@ fn a_misspelt_name_gets_a_suggestion() {
         ("max_taks", "lake_compaction_max_tasks"),
         ("min_score", "lake_compaction_score_selector_min_score"),
         ("lake_compaction_min_score", "lake_compaction_score_selector_min_score"),
-        ("on_failure", "lake_min_compaction_interval_ms_on_failure"),
+        ("on_failure", "lake_compaction_interval_ms_on_failure"),
         ("policy", "preset"),
     ] {
         let error = Settings::default().set(typed, 1).unwrap_err();

@@ -31,10 +31,22 @@ pub fn report(scheduler: &mut Scheduler, event: Value) {
     scheduler.apply(&json::read(event.to_string()).unwrap()).unwrap();
 }
 
+/// The reason of the event's notice, and whether it was ignored.
+pub fn notice(scheduler: &mut Scheduler, event: Value) -> (String, bool) {
+    let notice = scheduler.apply(&json::read(event.to_string()).unwrap()).unwrap();
+    notice.map_or(("none".into(), false), |it| (it.reason.to_string(), it.ignored))
+}
+
+/// The event may still be remembered, in case what it is about is reported later.
 pub fn changes_nothing(scheduler: &mut Scheduler, event: Value) {
-    let before = scheduler.snapshot();
+    let facts = |scheduler: &Scheduler| {
+        let mut data = scheduler.to_data();
+        (data.early, data.ended_txns) = Default::default();
+        data
+    };
+    let before = facts(scheduler);
     report(scheduler, event.clone());
-    assert_eq!(scheduler.snapshot(), before, "{event}");
+    assert_eq!(facts(scheduler), before, "{event}");
 }
 
 pub fn started(decisions: &Decisions) -> Vec<u64> {

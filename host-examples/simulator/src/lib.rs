@@ -29,6 +29,7 @@ mod cluster;
 mod forecast;
 mod metrics;
 mod random;
+mod remedies;
 mod scenario;
 mod simulation;
 pub mod stress;

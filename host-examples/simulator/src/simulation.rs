@@ -68,6 +68,18 @@ pub enum Intervention {
         /// Its new options.
         options: TableOptions,
     },
+    /// Changes a table's priority, and none of its other options.
+    Prioritize {
+        /// The table.
+        table: TableId,
+        /// Higher goes first.
+        priority: i32,
+    },
+    /// Aborts a transaction from before a restart, as an operator would.
+    AbortLeftover {
+        /// The transaction.
+        txn: TxnId,
+    },
 }
 
 impl Simulation {
@@ -179,6 +191,20 @@ impl<P: Policy> Simulation<P> {
             Intervention::TableOptions { table, ref options } => {
                 scenario::table_options(options)?;
                 cluster.set_table_options(table, options.clone());
+            }
+            Intervention::Prioritize { table, priority } => {
+                let tables = self.watched.scheduler.to_data_without_partitions().tables;
+                let mut options =
+                    tables.into_iter().find(|it| it.id == table).unwrap_or_default().options;
+                options.priority = priority;
+                cluster.set_table_options(table, options);
+            }
+            Intervention::AbortLeftover { txn } => {
+                if self.watched.scheduler.leftovers().iter().all(|it| it.txn != txn) {
+                    let message = format!("transaction {txn} is not left over from a restart");
+                    return Err(Error::new(ErrorCode::UnknownId, "txn", message));
+                }
+                cluster.end_leftover(txn);
             }
         }
         self.broken = self.broken.take().or(self.pass_time(self.now_ms()).err());

@@ -210,6 +210,15 @@ impl Cluster {
         (0..self.partitions.len()).for_each(|partition| self.set_has_job(partition, false));
     }
 
+    /// One that has committed cannot be aborted, and ends when it is published.
+    pub fn end_leftover(&mut self, txn: TxnId) {
+        match self.txns.get(&txn).map(|it| it.state) {
+            Some(State::Prepared) => self.abort_leftover(txn),
+            Some(State::Committed | State::Stuck) => {}
+            Some(State::Aborted) | None => self.news.push(Event::TxnAborted { txn }),
+        }
+    }
+
     pub(super) fn abort_leftover(&mut self, txn: TxnId) {
         if self.abort_with_work(txn).is_some() {
             self.dispatch_all();
