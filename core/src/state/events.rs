@@ -1,11 +1,70 @@
-//! Which change each event makes. The changes are in `catalog`, `versions` and `outcomes`.
+//! How each event is checked, and which change it makes. The changes are in `catalog`, `versions` and `outcomes`.
 
 use super::State;
 use super::change::{Change, Watcher};
 use super::update::{Applied, Update};
-use crate::model::{Event, Notice, TableState};
+use super::validate::{at_most, layout, new_version, same_owner};
+use super::validate_facts as facts;
+use crate::model::limits::MAX_PARTITIONS;
+use crate::model::{Error, Event, IdMap, Notice, TableState};
+use crate::settings::Settings;
 
 impl State {
+    /// Checks a whole batch before any of it is applied. Gives the index of the first bad event.
+    pub fn validate(&self, batch: &[Event]) -> Result<(), (usize, Error)> {
+        let mut begun = IdMap::default();
+        let mut partitions = self.partitions.len();
+        for (index, item) in batch.iter().enumerate() {
+            let (kind, checked) = match item {
+                Event::Configure(changes) => ("configure", Settings::new(changes).map(drop)),
+                Event::Partition { partition, name, tablets, .. } => {
+                    partitions += usize::from(self.partitions.get(*partition).is_none());
+                    let fits = at_most("", partitions, MAX_PARTITIONS, "partitions");
+                    ("partition", fits.and_then(|()| layout(name.as_deref(), tablets)))
+                }
+                Event::Loaded { scores, at_ms, .. } => ("loaded", new_version(*scores, *at_ms)),
+                Event::Published { scores, at_ms, .. } => {
+                    ("published", new_version(*scores, *at_ms))
+                }
+                Event::Began { partition, txn, .. } => {
+                    let running = self.jobs.of_txn(*txn).map(|job| job.partition);
+                    let owner = *begun.entry(*txn).or_insert(running.unwrap_or(*partition));
+                    ("began", same_owner(txn.0, owner, *partition))
+                }
+                Event::NodeThreads { threads, .. } => ("node_threads", facts::threads(*threads)),
+                Event::TableOptions { options, .. } => ("table_options", facts::options(options)),
+                Event::TabletStats { tablets, .. } => {
+                    ("tablet_stats", facts::tablet_stats("tablets", tablets))
+                }
+                Event::Reads { per_s, .. } => ("reads", facts::number("per_s", *per_s)),
+                Event::TaskProgress { done, at_ms, .. } => {
+                    ("task_progress", facts::progress(*done, *at_ms))
+                }
+                Event::Role { .. }
+                | Event::Host(_)
+                | Event::CommitUnknown { .. }
+                | Event::Leftover(_)
+                | Event::Node { .. }
+                | Event::NodeDropped { .. }
+                | Event::TabletMoved { .. }
+                | Event::SchemaChange { .. }
+                | Event::PartitionDropped { .. }
+                | Event::TableDropped { .. }
+                | Event::DbDropped { .. }
+                | Event::Manual { .. }
+                | Event::BeginRefused { .. }
+                | Event::SendFailed { .. }
+                | Event::TaskReplied { .. }
+                | Event::TaskFailed { .. }
+                | Event::Committed { .. }
+                | Event::CommitFailed { .. }
+                | Event::TxnAborted { .. } => continue,
+            };
+            checked.map_err(|error| (index, error.within(kind)))?;
+        }
+        Ok(())
+    }
+
     /// Applies an event that [`validate`](Self::validate) has passed.
     pub fn apply(&mut self, event: &Event, watcher: &mut dyn Watcher<Self>) -> Option<Notice> {
         Update { state: self, watcher, event }.apply().err()

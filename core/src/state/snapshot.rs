@@ -29,6 +29,11 @@ impl Snapshot {
         &self.state.settings
     }
 
+    /// The name of the user's own policy, if one was deciding.
+    pub fn policy(&self) -> Option<&str> {
+        self.state.policy.as_deref()
+    }
+
     /// The name of a partition that has one.
     pub fn name(&self, partition: PartitionId) -> Option<&str> {
         self.state.name(partition)

@@ -8,10 +8,9 @@ use super::partitions::Partitions;
 use super::validate_facts as facts;
 use crate::model::limits::{MAX_HISTORY, MAX_PARTITIONS, MAX_TABLETS, MAX_TEXT_BYTES, MAX_TIME_MS};
 use crate::model::{
-    Error, ErrorCode, Event, FinishedJob, IdMap, IdSet, Job, JobState, Partition, PartitionId,
-    Ring, Scores, SnapshotData, Tablet, TaskState, is_valid_score,
+    Error, ErrorCode, FinishedJob, IdMap, IdSet, Job, JobState, Partition, PartitionId, Ring,
+    Scores, SnapshotData, Tablet, TaskState, is_valid_score,
 };
-use crate::settings::Settings;
 use alloc::format;
 use core::fmt::Display;
 use core::hash::Hash;
@@ -83,64 +82,7 @@ pub fn snapshot(data: &SnapshotData, partitions: &Partitions) -> Checked {
     ring(&history.failures).map_err(|error| error.within("history.failures"))
 }
 
-impl State {
-    /// Checks a whole batch before any of it is applied. Gives the index of the first bad event.
-    pub fn validate(&self, batch: &[Event]) -> Result<(), (usize, Error)> {
-        let mut begun = IdMap::default();
-        let mut partitions = self.partitions.len();
-        for (index, item) in batch.iter().enumerate() {
-            let (kind, checked) = match item {
-                Event::Configure(changes) => ("configure", Settings::new(changes).map(drop)),
-                Event::Partition { partition, name, tablets, .. } => {
-                    partitions += usize::from(self.partitions.get(*partition).is_none());
-                    let fits = at_most("", partitions, MAX_PARTITIONS, "partitions");
-                    ("partition", fits.and_then(|()| layout(name.as_deref(), tablets)))
-                }
-                Event::Loaded { scores, at_ms, .. } => ("loaded", new_version(*scores, *at_ms)),
-                Event::Published { scores, at_ms, .. } => {
-                    ("published", new_version(*scores, *at_ms))
-                }
-                Event::Began { partition, txn, .. } => {
-                    let running = self.jobs.of_txn(*txn).map(|job| job.partition);
-                    let owner = *begun.entry(*txn).or_insert(running.unwrap_or(*partition));
-                    ("began", same_owner(txn.0, owner, *partition))
-                }
-                Event::NodeThreads { threads, .. } => ("node_threads", facts::threads(*threads)),
-                Event::TableOptions { options, .. } => ("table_options", facts::options(options)),
-                Event::TabletStats { tablets, .. } => {
-                    ("tablet_stats", facts::tablet_stats("tablets", tablets))
-                }
-                Event::Reads { per_s, .. } => ("reads", facts::number("per_s", *per_s)),
-                Event::TaskProgress { done, at_ms, .. } => {
-                    ("task_progress", facts::progress(*done, *at_ms))
-                }
-                Event::Role { .. }
-                | Event::Host(_)
-                | Event::CommitUnknown { .. }
-                | Event::Leftover(_)
-                | Event::Node { .. }
-                | Event::NodeDropped { .. }
-                | Event::TabletMoved { .. }
-                | Event::SchemaChange { .. }
-                | Event::PartitionDropped { .. }
-                | Event::TableDropped { .. }
-                | Event::DbDropped { .. }
-                | Event::Manual { .. }
-                | Event::BeginRefused { .. }
-                | Event::SendFailed { .. }
-                | Event::TaskReplied { .. }
-                | Event::TaskFailed { .. }
-                | Event::Committed { .. }
-                | Event::CommitFailed { .. }
-                | Event::TxnAborted { .. } => continue,
-            };
-            checked.map_err(|error| (index, error.within(kind)))?;
-        }
-        Ok(())
-    }
-}
-
-fn same_owner(txn: u64, owner: PartitionId, claimant: PartitionId) -> Checked {
+pub fn same_owner(txn: u64, owner: PartitionId, claimant: PartitionId) -> Checked {
     if owner == claimant {
         return Ok(());
     }
@@ -148,7 +90,7 @@ fn same_owner(txn: u64, owner: PartitionId, claimant: PartitionId) -> Checked {
     Err(Error::new(ErrorCode::Duplicate, "txn", message))
 }
 
-fn new_version(summary: Option<Scores>, at_ms: u64) -> Checked {
+pub fn new_version(summary: Option<Scores>, at_ms: u64) -> Checked {
     time("at_ms", at_ms)?;
     summary.map_or(Ok(()), score_summary)
 }
@@ -162,7 +104,7 @@ fn partition(item: &Partition) -> Checked {
     facts::partition(item)
 }
 
-fn layout(name: Option<&str>, tablets: &[Tablet]) -> Checked {
+pub fn layout(name: Option<&str>, tablets: &[Tablet]) -> Checked {
     text("name", name)?;
     at_most("tablets", tablets.len(), MAX_TABLETS, "tablets")?;
     // Most catalogs list tablets in rising order, which rules out a duplicate.

@@ -90,7 +90,7 @@ fn only_what_was_tried_at_this_very_time_asks_for_a_retry() {
 
 #[test]
 fn a_shuffle_that_passed_a_partition_over_is_tried_again_a_cycle_later() {
-    let settings = json!({"node_busy_tablets": 6, "lake_compaction_sorter": "RandomSorter"});
+    let settings = json!({"admit_by_load": true, "lake_compaction_sorter": "RandomSorter"});
     let nodes = json!([{"id": 1, "alive": false}, {"id": 2}]);
     let cluster = json!({"settings": settings, "nodes": nodes, "partitions": [partition(1, 20)]});
     assert_eq!(decide(&snapshot(cluster)).next_poll_ms, Some(200));

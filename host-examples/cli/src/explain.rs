@@ -3,6 +3,7 @@
 use crate::decide::headline;
 use crate::output::{self, Output, list, score};
 use crate::policy::PolicyFlags;
+use crate::trace;
 use anyhow::{Context, Result, bail};
 use lakepress_core::explain::Span;
 use lakepress_core::{Explainer, Explanation, PartitionId, Snapshot, Status, slowdown};
@@ -11,16 +12,36 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A snapshot in JSON, or - for standard input
+    /// A snapshot in JSON, or with --at a trace; - for standard input
     file: PathBuf,
     /// A partition's id or name; without it, all partitions
     partition: Option<String>,
+    /// Explain this moment of a trace: a time on its clock in milliseconds, or `end`
+    #[arg(long, value_name = "MS", value_parser = moment)]
+    at: Option<Moment>,
     #[command(flatten)]
     policy: PolicyFlags,
 }
 
+/// `None` is the end.
+#[derive(Clone, Copy)]
+struct Moment(Option<u64>);
+
+fn moment(text: &str) -> Result<Moment, &'static str> {
+    match text.parse() {
+        Ok(at_ms) => Ok(Moment(Some(at_ms))),
+        Err(_) if text.eq_ignore_ascii_case("end") => Ok(Moment(None)),
+        Err(_) => Err("expected milliseconds, or `end`"),
+    }
+}
+
 pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
-    let snapshot = arguments.policy.snapshot(&arguments.file)?;
+    let snapshot = match arguments.at {
+        Some(Moment(at_ms)) => {
+            arguments.policy.over(|| trace::snapshot_at(&arguments.file, at_ms))?
+        }
+        None => arguments.policy.snapshot(&arguments.file)?,
+    };
     let explainer = Explainer::new(&snapshot);
     let one = arguments.partition.as_deref().map(|wanted| find(&snapshot, &explainer, wanted));
     match (one.transpose()?, out.wants_json) {
@@ -54,6 +75,9 @@ pub fn find(snapshot: &Snapshot, explainer: &Explainer, wanted: &str) -> Result<
 
 fn show_all(snapshot: &Snapshot, explainer: &Explainer, out: &mut Output) -> Result<()> {
     headline(snapshot, explainer.decisions(), out)?;
+    if let Some(reason) = explainer.stopped().filter(|_| explainer.decisions().gate.is_none()) {
+        out.line(format_args!("Nothing can start: {}.", reason.meaning()))?;
+    }
     let mut rows: Vec<_> = explainer.partitions().map(|it| (order(&it), row(it))).collect();
     rows.sort_by_key(|(order, _)| *order);
     out.table(
@@ -94,10 +118,16 @@ pub fn show_one(snapshot: &Snapshot, it: &Explanation, out: &mut Output) -> Resu
         "{}: {} ({})",
         output::partition(it.partition, it.name.as_deref()),
         it.status,
-        it.reason
+        it.cause
     ))?;
     out.line(&it.summary)?;
     out.line("")?;
+    for (remedy, number) in it.remedies.iter().zip(1..) {
+        out.line(format_args!("  {number}. {} {}", remedy.text, remedy.helps))?;
+    }
+    if !it.remedies.is_empty() {
+        out.line("")?;
+    }
     let scores = it.scores.map_or("none".into(), |scores| {
         let [max, avg, p50] = [scores.max, scores.avg, scores.p50].map(score);
         format!("max {max}, avg {avg}, p50 {p50} (due from max {})", it.min_score)
@@ -107,16 +137,17 @@ pub fn show_one(snapshot: &Snapshot, it: &Explanation, out: &mut Output) -> Resu
         format!("transaction {}, ended {} ago: {outcome}", job.txn, ago(job.finished_ms))
     });
     let facts = [
-        ("Unblocked by", it.unblock.clone()),
         ("Scores", Some(scores)),
         ("Loads", it.scores.and_then(|scores| cost_to_loads(snapshot, scores.max))),
         ("Tablets", Some(it.tablets.to_string())),
+        ("To merge", it.bytes.map(|bytes| crate::scenario::bytes(bytes as f64))),
+        ("Reads", it.reads_per_s.map(|per_s| format!("{per_s} a second"))),
         ("Queue", it.queue.map(|place| format!("number {} of {}", place.position, place.length))),
-        ("Slots", Some(format!("{} of {} taken", it.slots.used, it.slots.limit))),
+        ("Slots", Some(format!("{} taken", it.slots))),
         ("Last job", last_job),
     ];
     for (label, fact) in facts {
-        fact.map_or(Ok(()), |fact| out.line(format_args!("  {label:<13} {fact}")))?;
+        fact.map_or(Ok(()), |fact| out.line(format_args!("  {label:<9} {fact}")))?;
     }
     let holders = it.holders.iter().map(|holder| {
         let job = holder

@@ -73,7 +73,16 @@ pub fn lines(path: &Path, mut each: impl FnMut(&[u8], u64) -> Result<()>) -> Res
 }
 
 pub fn snapshot(path: &Path) -> Result<Snapshot> {
-    json::snapshot(bytes(path)?).with_context(|| name(path))
+    json::snapshot(bytes(path)?).with_context(|| name(path)).map_err(|error| {
+        match error.downcast_ref::<lakepress_core::Error>().is_some_and(|it| it.path == "snapshot")
+        {
+            true => anyhow::anyhow!(
+                "{} is a trace; `explain --at end` and `replay` read those",
+                name(path)
+            ),
+            false => error,
+        }
+    })
 }
 
 fn open(path: &Path) -> io::Result<impl BufRead> {

@@ -5,6 +5,7 @@
 
 mod admin;
 mod batch;
+mod check;
 mod compare;
 mod config;
 mod decide;
@@ -17,6 +18,7 @@ mod scenario;
 mod schema;
 mod simulate;
 mod stress;
+mod trace;
 mod tune;
 
 use clap::{Parser, Subcommand};
@@ -44,6 +46,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Verify a trace, or show where another policy would differ
     Replay(replay::Arguments),
+    /// Check a trace against the safety laws and its host's duties
+    Check(check::Arguments),
     /// Run a simulated cluster under one policy
     Simulate(simulate::Arguments),
     /// Compare policies on simulated clusters, over several seeds
@@ -79,6 +83,7 @@ fn main() -> ExitCode {
         Command::Decide(it) => decide::run(&it, &mut out),
         Command::Explain(it) => explain::run(&it, &mut out),
         Command::Replay(it) => replay::run(&it, &mut out),
+        Command::Check(it) => check::run(&it, &mut out),
         Command::Simulate(it) => simulate::run(&it, &mut out),
         Command::Diagnose(it) => diagnose::run(&it, &mut out),
         Command::Import(it) => import::run(&it, &mut out),

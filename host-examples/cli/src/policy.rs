@@ -1,6 +1,6 @@
 //! The flags that choose a policy, wherever one applies.
 
-use crate::input;
+use crate::{input, output};
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lakepress_core::{Preset, Settings, SettingsData, Snapshot, json};
@@ -35,14 +35,25 @@ impl PolicyFlags {
             |(key, value): &(String, String)| SettingsData::default().with(key, value.as_str());
         layers.extend(self.set.iter().map(|assignment| ("--set".into(), one(assignment))));
         let layers = Layers(layers);
-        layers.over(&Settings::default())?;
+        layers.over(&Settings::default())?.notes().for_each(output::note);
         Ok(layers)
     }
 
     /// Reads a snapshot and puts the flags on top of its settings.
     pub fn snapshot(&self, path: &Path) -> Result<Snapshot> {
+        self.over(|| input::snapshot(path))
+    }
+
+    /// The same for a snapshot that is got in another way.
+    pub fn over(&self, read: impl FnOnce() -> Result<Snapshot>) -> Result<Snapshot> {
         let layers = self.layers()?;
-        let snapshot = input::snapshot(path)?;
+        let snapshot = read()?;
+        snapshot.settings().notes().for_each(output::note);
+        if let Some(name) = snapshot.policy() {
+            output::note(format_args!(
+                "your own policy {name} was deciding; this shows what the built-in one would select and put first"
+            ));
+        }
         let settings = layers.over(snapshot.settings())?;
         Ok(snapshot.with_settings(settings))
     }

@@ -1,14 +1,15 @@
 //! `lakepress replay`
 
-use crate::input;
 use crate::output::{Output, list};
 use crate::policy::{Layers, PolicyFlags};
-use anyhow::{Context, Result, bail, ensure};
-use lakepress_core::trace::{Line, Replay};
-use lakepress_core::{Decisions, Error, json};
+use crate::trace;
+use anyhow::{Result, bail};
+use lakepress_core::explain::Span;
+use lakepress_core::trace::{Line, Replay, Step};
+use lakepress_core::{Decisions, Job, Reason, SnapshotData};
 use serde::Serialize;
 use serde_json::Value;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ use std::path::PathBuf;
 pub struct Arguments {
     /// A trace in JSON Lines, or - for standard input
     trace: PathBuf,
-    /// How many differing polls to show
+    /// How many differing polls and open jobs to show
     #[arg(long, value_name = "N", default_value_t = 10)]
     show: usize,
     #[command(flatten)]
@@ -34,10 +35,28 @@ struct Report {
     commits: usize,
     aborts: usize,
     starts: usize,
+    /// Polls that were taken as recorded, by why they cannot be decided again.
+    followed_polls: BTreeMap<String, u64>,
+    /// Events that were not simply taken, by reason.
+    notices: BTreeMap<Reason, Noticed>,
+    /// The jobs that had not ended by the last line.
+    open_jobs: Vec<Job>,
+    #[serde(skip)]
+    last_poll_ms: u64,
+    #[serde(skip)]
+    is_of_earlier_release: bool,
     /// Polls that the other policy decides otherwise.
     differing_polls: u64,
     /// The first of them.
     differences: Vec<Difference>,
+}
+
+#[derive(Serialize)]
+struct Noticed {
+    events: u64,
+    ignored: u64,
+    first_line: u64,
+    first_message: String,
 }
 
 #[derive(Serialize)]
@@ -50,53 +69,76 @@ struct Difference {
 
 pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
     let other = arguments.policy.layers()?;
-    let name = input::name(&arguments.trace);
     let (mut replay, mut report) = (Replay::default(), Report::default());
-    input::lines(&arguments.trace, |text, number| {
-        let place = || format!("{name}: line {number}");
-        let line = json::read(text).map_err(|mut error: Error| {
-            let column = error.position.take().map_or(1, |(_, column)| column);
-            anyhow::Error::new(error).context(format!("{}, column {column}", place()))
-        })?;
+    trace::read(&arguments.trace, |line, number| {
         if let Some(difference) = compare(&replay, &line, &other, number)? {
             report.differing_polls += 1;
             report
                 .differences
                 .extend((report.differences.len() < arguments.show).then_some(difference));
         }
-        verify(&mut replay, &line, &mut report).with_context(place)
+        count(replay.verify(&line)?, &line, number, &mut report)
     })?;
-    ensure!(report.snapshots > 0, "{name}: line 1: the trace is empty");
-    if out.wants_json { out.json(&report) } else { show(&report, !other.0.is_empty(), out) }
+    report.open_jobs = replay.scheduler().into_iter().flat_map(|it| it.jobs().cloned()).collect();
+    if out.wants_json {
+        return out.json(&report);
+    }
+    show(&report, arguments.show, out)?;
+    if other.0.is_empty() { Ok(()) } else { show_differences(&report, out) }
 }
 
-fn verify(replay: &mut Replay, line: &Line, report: &mut Report) -> Result<()> {
-    match (line, replay.step(line)?) {
-        (Line::Poll(recorded), Some(replayed)) => {
-            if **recorded != replayed {
-                let (recorded, replayed) =
-                    (serde_json::to_value(recorded)?, serde_json::to_value(replayed)?);
-                bail!(
-                    "the recorded decisions are not what lakepress decides: {}",
-                    first_difference("poll", &recorded, &replayed)
-                );
-            }
+fn count(step: Step, line: &Line, number: u64, report: &mut Report) -> Result<()> {
+    match line {
+        Line::Poll(recorded) => {
             report.polls += 1;
             report.commits += recorded.commits.len();
             report.aborts += recorded.aborts.len();
             report.starts += recorded.starts.len();
+            report.last_poll_ms = recorded.now_ms;
         }
-        (Line::Snapshot(_), _) => report.snapshots += 1,
+        Line::Snapshot(data) => {
+            report.snapshots += 1;
+            report.is_of_earlier_release = data.rules < SnapshotData::RULES;
+        }
         _ => report.events += 1,
+    }
+    match (step, line) {
+        (Step::Differed(replayed), Line::Poll(recorded)) => bail!(
+            "the recorded decisions are not what lakepress decides: {}{}",
+            first_difference(
+                "poll",
+                &serde_json::to_value(recorded)?,
+                &serde_json::to_value(replayed)?
+            ),
+            match report.is_of_earlier_release {
+                true =>
+                    "; an earlier release recorded them, which read some mistaken events otherwise",
+                false => "",
+            }
+        ),
+        (Step::Followed(why), _) => *report.followed_polls.entry(why.to_string()).or_default() += 1,
+        (Step::Applied(Some(notice)), _) => {
+            let first = Noticed {
+                events: 0,
+                ignored: 0,
+                first_line: number,
+                first_message: notice.message,
+            };
+            let noticed = report.notices.entry(notice.reason).or_insert(first);
+            noticed.events += 1;
+            noticed.ignored += u64::from(notice.ignored);
+        }
+        _ => {}
     }
     Ok(())
 }
 
 fn first_difference(path: &str, recorded: &Value, replayed: &Value) -> String {
     let inner = match (recorded, replayed) {
-        (Value::Object(left), Value::Object(_)) => {
+        (Value::Object(left), Value::Object(right)) => {
+            let keys = left.keys().chain(right.keys());
             let mut fields =
-                left.iter().map(|(key, value)| (format!("{path}.{key}"), value, &replayed[key]));
+                keys.map(|key| (format!("{path}.{key}"), &recorded[key], &replayed[key]));
             fields.find(|(_, left, right)| left != right)
         }
         (Value::Array(left), Value::Array(right)) => {
@@ -153,12 +195,47 @@ fn actions(decisions: &Decisions) -> Vec<String> {
     actions
 }
 
-fn show(report: &Report, compared: bool, out: &mut Output) -> Result<()> {
-    let Report { polls, events, starts, commits, aborts, differing_polls, .. } = report;
-    out.line(format_args!("All {polls} polls match the recording ({events} events; {starts} starts, {commits} commits, {aborts} aborts)."))?;
-    if !compared {
-        return Ok(());
+fn show(report: &Report, most: usize, out: &mut Output) -> Result<()> {
+    let Report { polls, events, starts, commits, aborts, .. } = report;
+    let matched = match report.followed_polls.values().sum() {
+        0 => format!("All {polls}"),
+        followed => format!("{} of {polls}", polls - followed),
+    };
+    out.line(format_args!("{matched} polls match the recording ({events} events; {starts} starts, {commits} commits, {aborts} aborts)."))?;
+    for (why, polls) in &report.followed_polls {
+        out.line(format_args!("{polls} were taken as recorded: {why}."))?;
     }
+    let notices = report.notices.iter().map(|(reason, it)| {
+        let first = format!("line {}: {}", it.first_line, it.first_message);
+        [reason.to_string(), it.events.to_string(), it.ignored.to_string(), first]
+    });
+    out.table(
+        "Events that were not simply taken",
+        ["why", "events", "ignored", "the first"],
+        notices,
+    )?;
+    let mut jobs: Vec<_> = report.open_jobs.iter().collect();
+    jobs.sort_by_key(|job| job.started_ms);
+    let rows = jobs.iter().take(most).map(|job| {
+        let age = Span(report.last_poll_ms.saturating_sub(job.started_ms));
+        let state = serde_json::to_value(job.state).unwrap_or_default();
+        [
+            job.partition.to_string(),
+            list(job.txn),
+            state.as_str().unwrap_or_default().into(),
+            age.to_string(),
+        ]
+    });
+    out.table(
+        &format!("Jobs left open: {}", jobs.len()),
+        ["partition", "txn", "state", "for"],
+        rows,
+    )
+}
+
+fn show_differences(report: &Report, out: &mut Output) -> Result<()> {
+    let differing_polls = report.differing_polls;
+    out.line("")?;
     out.line(format_args!("The other policy would decide {differing_polls} of them differently."))?;
     let rows = report.differences.iter().map(|it| {
         [it.line.to_string(), it.now_ms.to_string(), list(&it.only_recorded), list(&it.only_other)]

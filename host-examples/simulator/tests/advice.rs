@@ -123,7 +123,7 @@ fn a_transaction_from_before_a_restart() {
         &["restart_gate"],
         |nodes| {
             light("victims", 12 * nodes)
-                + "[[fault]]\nkind = 'leader_restart'\nstart_s = 60\nstop_s = 65\nleftovers_last_s = 8000"
+                + "[[fault]]\nkind = 'leader_restart'\nstart_s = 0.5\nstop_s = 5\nleftovers_last_s = 8000"
         },
     );
 }
@@ -149,7 +149,7 @@ fn more_work_than_threads() {
             + &group(
                 "victims",
                 2,
-                "tablets = 8\ninitial_segments = [10, 10]\nload_interval_s = [60, 60]",
+                "tablets = 8\ninitial_segments = [0, 0]\nsegments_per_load = 10\nstart_s = 150\nstop_s = 151\nload_interval_s = [1, 1]",
             )
     });
 }

@@ -10,7 +10,11 @@ const FROZEN: &str = "host-examples/cli/tests/frozen";
 fn assert_kept(stored: &Value, reopened: &Value) {
     match stored {
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, value)| assert_kept(value, &reopened[key]))
+            for (key, value) in fields {
+                // A setting is written under its present name.
+                let renamed = Settings::proper_name(key).and_then(|name| reopened.get(name));
+                assert_kept(value, renamed.unwrap_or(&reopened[key]));
+            }
         }
         Value::Array(items) => {
             assert_eq!(Some(items.len()), reopened.as_array().map(Vec::len));
@@ -22,33 +26,52 @@ fn assert_kept(stored: &Value, reopened: &Value) {
 
 #[test]
 fn snapshot_format_1_opens_whole() {
-    let text = read(&format!("{FROZEN}/snapshot-1.json"));
-    let reopened = serde_json::to_value(json::snapshot(&text).unwrap()).unwrap();
-    assert_kept(&serde_json::from_str(&text).unwrap(), &reopened);
+    for sample in ["snapshot-1.json", "snapshot-1-facts.json"] {
+        let text = read(&format!("{FROZEN}/{sample}"));
+        let reopened = serde_json::from_str(&json::to_string(&json::snapshot(&text).unwrap()));
+        assert_kept(&serde_json::from_str(&text).unwrap(), &reopened.unwrap());
+    }
 }
 
 #[test]
 fn settings_format_1_opens_whole() {
-    let text = read(&format!("{FROZEN}/settings-1.json"));
-    let reopened = Settings::new(&json::read(&text).unwrap()).unwrap().to_data();
-    assert_kept(&serde_json::from_str(&text).unwrap(), &serde_json::to_value(reopened).unwrap());
+    for sample in ["settings-1.json", "settings-1-facts.json"] {
+        let text = read(&format!("{FROZEN}/{sample}"));
+        let reopened = Settings::new(&json::read(&text).unwrap()).unwrap().to_data();
+        assert_kept(
+            &serde_json::from_str(&text).unwrap(),
+            &serde_json::to_value(reopened).unwrap(),
+        );
+    }
 }
 
 #[test]
 fn trace_format_1_replays() {
-    let trace = read(&format!("{FROZEN}/trace-1.jsonl"));
-    assert_eq!(json_of("replay -", trace.clone())["polls"], trace.matches(r#"{"poll":"#).count());
+    for (sample, earlier_adaptive) in [("trace-1.jsonl", 1), ("trace-1-facts.jsonl", 0)] {
+        let trace = read(&format!("{FROZEN}/{sample}"));
+        let report = json_of("replay -", trace.clone());
+        assert_eq!(report["polls"], trace.matches(r#"{"poll":"#).count());
+        let followed = report["followed_polls"].as_object().unwrap();
+        assert!(
+            followed.len() == earlier_adaptive
+                && followed.keys().all(|why| why.contains("`adaptive` of an earlier"))
+        );
+    }
 }
 
-/// A stored document names its preset and not the preset's values.
+/// A stored document names its preset and not the preset's values. Only `adaptive` may improve.
 #[test]
-fn presets_keep_their_values() {
+fn exact_presets_keep_their_values() {
     let stored: Value = serde_json::from_str(&read(&format!("{FROZEN}/presets-1.json"))).unwrap();
-    for (preset, values) in stored.as_object().unwrap() {
+    for (preset, values) in stored.as_object().unwrap().iter().filter(|it| it.0 != "adaptive") {
+        // The retired settings were off in every exact preset.
+        let mut values = values.as_object().unwrap().clone();
+        let retired = ["node_busy_tablets", "oversized_beside_limit"].map(|key| values.remove(key));
+        assert_eq!(retired, [Some(0.into()), Some(false.into())]);
         let config = json_of(&format!("config --policy {preset}"), "");
         let settings = config["settings"].as_array().unwrap().iter();
         let today = settings.map(|it| (it["key"].as_str().unwrap(), it["value"].clone()));
-        assert_kept(values, &today.collect());
+        assert_kept(&values.into(), &today.collect());
     }
 }
 

@@ -54,3 +54,39 @@ fn a_trace_must_start_with_a_snapshot() {
     let error = lakepress("replay -", trace.split_once('\n').unwrap().1).unwrap_err();
     assert!(error.contains("line 1: a trace starts with a `snapshot` line"), "{error}");
 }
+
+/// A host that reports the reply under the wrong node, and so leaves its job open.
+const CONFUSED: &str = r#"{"snapshot": {"rules": 2, "now_ms": 100, "partitions": [{"id": 1, "scores": 20}], "jobs": [{"partition": 1, "txn": 9, "tasks": [{"node": 1, "tablets": [1]}]}]}}
+{"event": {"task_replied": {"txn": 9, "node": 2}}}
+{"poll": {"now_ms": 200, "slots": {"used": 1, "limit": 16}}}
+"#;
+
+#[test]
+fn ignored_events_and_open_jobs_are_listed() {
+    let output = lakepress("replay -", CONFUSED).unwrap();
+    assert!(output.contains("line 2: node 2 has no task of transaction 9"), "{output}");
+    assert!(output.contains("Jobs left open: 1"), "{output}");
+}
+
+#[test]
+fn check_fails_a_confused_host_and_passes_starrocks() {
+    assert!(lakepress("check -", CONFUSED).unwrap_err().contains("the trace has faults: 1"));
+    assert_eq!(json_of("check -", trace_of("3.1.7/commit_failure"))["findings"], json!([]));
+}
+
+#[test]
+fn explain_takes_a_moment_of_a_trace() {
+    let trace = trace_of("3.1.7/commit_failure");
+    let polls = trace
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).unwrap().get("poll").cloned());
+    let start = polls.filter_map(|poll| poll["starts"].get(0).cloned()).next().unwrap();
+    let (partition, at_ms) = (&start["partition"], start["started_ms"].as_u64().unwrap());
+    let status = |at_ms: u64| {
+        json_of(&format!("explain - {partition} --at {at_ms}"), trace.clone())["status"].clone()
+    };
+    assert_eq!([status(at_ms), status(at_ms + 1)], ["would_start", "running"]);
+    assert!(json_of("explain - --at end", trace.clone())["partitions"].is_array());
+    assert!(lakepress("explain - --at 5", trace.clone()).unwrap_err().contains("runs from"));
+    assert!(lakepress("explain -", trace).unwrap_err().contains("is a trace"));
+}
