@@ -3,6 +3,7 @@
 mod derived;
 mod kind;
 mod preset;
+mod release;
 #[cfg(feature = "schema")]
 mod schema;
 mod suggest;
@@ -11,6 +12,7 @@ mod table;
 pub use crate::model::{SettingsData, Value};
 pub use kind::Kind;
 pub use preset::Preset;
+pub use release::Release;
 pub use table::{GateScope, ScoreOrder, Selector, Sorter, Values};
 
 use crate::model::limits::cut;
@@ -22,6 +24,7 @@ use kind::{QUOTED_BYTES, mismatch};
 use table::{ALIASES, DEFINITIONS, Definition, RETIRED};
 
 const PRESET_KEY: &str = "preset";
+const RELEASE_PREFIX: &str = "starrocks-";
 const FORMAT_KEY: &str = "format";
 
 /// Validated settings: a preset and its overrides.
@@ -38,6 +41,8 @@ const FORMAT_KEY: &str = "format";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     preset: Preset,
+    /// The release whose differences from the preset apply. Another preset leaves them behind.
+    release: Option<Release>,
     /// In order of name.
     overrides: Vec<(&'static str, Value)>,
     values: Values,
@@ -122,6 +127,19 @@ impl Settings {
         self.preset
     }
 
+    /// The release of StarRocks that the settings start from, unless the preset is no release's.
+    pub fn release(&self) -> Option<Release> {
+        self.release
+    }
+
+    /// What the settings start from: a preset's name, or a release's, such as `starrocks-3.5.9`.
+    pub fn preset_name(&self) -> String {
+        match self.release.filter(|release| Some(*release) != self.preset.release()) {
+            Some(release) => format!("{RELEASE_PREFIX}{release}"),
+            None => self.preset.name().into(),
+        }
+    }
+
     /// `lake_compaction_score_selector_min_score`.
     pub fn min_score(&self) -> f64 {
         self.values.min_score
@@ -142,7 +160,7 @@ impl Settings {
     pub fn to_data(&self) -> SettingsData {
         let head = SettingsData::default()
             .with(FORMAT_KEY, i64::from(Format::CURRENT))
-            .with(PRESET_KEY, self.preset.name());
+            .with(PRESET_KEY, self.preset_name());
         self.overrides.iter().fold(head, |data, (key, value)| data.with(*key, value.clone()))
     }
 
@@ -153,7 +171,10 @@ impl Settings {
             kind: setting.kind,
             meaning: setting.meaning,
             overridden: self.override_index(setting.key).is_ok(),
-            in_starrocks: self.preset.models(setting.upstream),
+            in_starrocks: self
+                .release
+                .and_then(|release| release.has_setting(setting.key))
+                .unwrap_or(self.preset.models(setting.upstream)),
         }
     }
 
@@ -166,8 +187,7 @@ impl Settings {
             return Format::check(text.parse().map_err(refusal)?).map(|_| FORMAT_KEY);
         }
         if key.trim().eq_ignore_ascii_case(PRESET_KEY) {
-            let preset = value.to_string().parse::<Preset>();
-            self.rebase(preset.map_err(|error| error.within(PRESET_KEY))?);
+            self.rebase(named(&value.to_string()).map_err(|error| error.within(PRESET_KEY))?);
             return Ok(PRESET_KEY);
         }
         if let Some((key, _)) = RETIRED.iter().find(|(it, _)| it.eq_ignore_ascii_case(key.trim())) {
@@ -192,15 +212,24 @@ impl Settings {
         self.overrides.binary_search_by_key(&key, |(key, _)| key)
     }
 
-    fn rebase(&mut self, preset: Preset) {
-        self.preset = preset;
-        self.values = preset.values();
+    fn rebase(&mut self, base: Self) {
+        (self.preset, self.release, self.values) = (base.preset, base.release, base.values);
         for setting in DEFINITIONS {
             if let Ok(at) = self.override_index(setting.key) {
                 (setting.set)(&mut self.values, &self.overrides[at].1);
             }
         }
     }
+}
+
+/// A preset by its name, or else a release by a name such as `starrocks-3.5.9`.
+fn named(name: &str) -> Result<Settings, Error> {
+    name.parse::<Preset>().map(Settings::from).or_else(|error| {
+        let name = name.trim().to_ascii_lowercase();
+        let version = name.strip_prefix(RELEASE_PREFIX);
+        let version = version.filter(|it| it.split('.').all(|part| part.parse::<u32>().is_ok()));
+        version.and_then(|it| it.parse::<Release>().ok()).map(Settings::from).ok_or(error)
+    })
 }
 
 fn find(key: &str) -> Option<&'static Definition> {
@@ -231,7 +260,19 @@ impl From<Preset> for SettingsData {
 
 impl From<Preset> for Settings {
     fn from(preset: Preset) -> Self {
-        Self { preset, overrides: Vec::new(), values: preset.values() }
+        Self { preset, release: preset.release(), overrides: Vec::new(), values: preset.values() }
+    }
+}
+
+impl From<Release> for SettingsData {
+    fn from(release: Release) -> Self {
+        Settings::from(release).to_data()
+    }
+}
+
+impl From<Release> for Settings {
+    fn from(release: Release) -> Self {
+        Self { release: Some(release), values: release.values(), ..release.preset().into() }
     }
 }
 

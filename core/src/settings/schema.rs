@@ -17,7 +17,13 @@ impl schemars::JsonSchema for SettingsData {
         properties.insert(FORMAT_KEY.into(), generator.subschema_for::<Format>().into());
         properties.insert(
             PRESET_KEY.into(),
-            json!({"description": "The settings to start from.", "enum": presets}),
+            json!({
+                "description": "The settings to start from: a preset, or a release of StarRocks.",
+                "anyOf": [
+                    {"enum": presets},
+                    {"type": "string", "pattern": r"^starrocks-\d+\.\d+(\.\d+)?$"},
+                ],
+            }),
         );
         for setting in DEFINITIONS {
             let mut schema = match setting.kind {

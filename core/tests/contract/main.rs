@@ -15,6 +15,7 @@ mod mass_changes;
 mod mistakes;
 mod patience;
 mod reading;
+mod releases;
 mod restart;
 mod selection;
 mod settings;

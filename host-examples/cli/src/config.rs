@@ -22,7 +22,7 @@ pub struct Arguments {
 
 #[derive(Serialize)]
 struct Report {
-    preset: &'static str,
+    preset: String,
     settings: Vec<Setting>,
 }
 
@@ -42,13 +42,13 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
         layers.0.insert(0, (input::name(path), input::snapshot(path)?.settings().to_data()));
     }
     let settings = layers.over(&Settings::default())?;
-    let preset = settings.preset().name();
+    let preset = settings.preset_name();
     let sets = |changes: &SettingsData, key| {
         changes.iter().any(|(given, _)| settings.get(given).is_ok_and(|entry| entry.key == key))
     };
     let entries = settings.entries().map(|entry| {
         let layer = layers.0.iter().rfind(|(_, changes)| sets(changes, entry.key));
-        let source = layer.map_or(preset, |(source, _)| source).into();
+        let source = layer.map_or(&preset, |(source, _)| source).clone();
         Setting {
             key: entry.key,
             meaning: entry.meaning(),
@@ -57,11 +57,11 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
             in_starrocks: entry.in_starrocks,
         }
     });
-    let report = Report { preset, settings: entries.collect() };
+    let report = Report { settings: entries.collect(), preset };
     if out.wants_json {
         return out.json(&report);
     }
-    out.line(format_args!("Preset {preset}"))?;
+    out.line(format_args!("Preset {}", report.preset))?;
     for (title, in_starrocks) in
         [("Settings of that StarRocks version", true), ("Fixed or absent there", false)]
     {

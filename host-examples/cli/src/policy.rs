@@ -3,6 +3,7 @@
 use crate::{input, output};
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lakepress_core::settings::Release;
 use lakepress_core::{Preset, Settings, SettingsData, Snapshot, json};
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,9 @@ pub struct PolicyFlags {
     /// The preset to use instead of the input's; the input's overrides stay
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = preset_parser())]
     pub policy: Option<Preset>,
+    /// A release of StarRocks, such as 3.5.9, whose own defaults and rules are used
+    #[arg(long, value_name = "VERSION")]
+    pub starrocks_version: Option<Release>,
     /// A JSON file of settings, on top of the input's
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
@@ -29,6 +33,10 @@ impl PolicyFlags {
         if let Some(path) = &self.settings {
             let data = json::read(input::handwritten(path)?).with_context(|| input::name(path))?;
             layers.push((input::name(path), data));
+        }
+        if let Some(release) = self.starrocks_version {
+            anyhow::ensure!(self.policy.is_none(), "give either --policy or --starrocks-version");
+            layers.push(("--starrocks-version".into(), release.into()));
         }
         layers.extend(self.policy.map(|preset| ("--policy".into(), preset.into())));
         let one =

@@ -7,7 +7,8 @@ use lakepress_core::{Settings, SettingsData};
 const FORM: &str = r#"ADMIN SET FRONTEND CONFIG ("key" = "value")"#;
 
 /// The settings that one or more statements change, checked and under their proper names. A name
-/// that is not a compaction setting is refused, and neither it nor its value is repeated.
+/// that is not a compaction setting is refused, and neither it nor its value is repeated. `WITH PERSISTENT`
+/// is accepted; whether a change outlasts a restart is the host's affair.
 ///
 /// ```
 /// let sql = r#"ADMIN SET FRONTEND CONFIG ("lake_compaction_max_tasks" = "64");"#;
@@ -41,9 +42,11 @@ fn statement(cursor: &mut Cursor, config: &mut Config) -> Result<(), Error> {
             let message = format!("only compaction settings can be set: {}", unknown.message);
             return Err(Error::at(line, message));
         }
-        config.offer(&key, &value, line)?;
+        // Statements run in order, so here a later alias does replace an earlier proper name.
+        config.offer(Settings::proper_name(&key).unwrap_or(&key), &value, line)?;
         if !cursor.take(",") {
-            return cursor.require(")");
+            cursor.require(")")?;
+            return if cursor.take("WITH") { cursor.require("PERSISTENT") } else { Ok(()) };
         }
     }
 }

@@ -1,7 +1,7 @@
 //! From the exports to the core, and from its explanations to a report.
 
 use crate::cluster::{Cluster, FIRST_MADE_UP_ID};
-use crate::report::{PartitionStatus, Report, Summary, WhatIf};
+use crate::report::{PartitionStatus, Report, Summary, Verdict, WhatIf};
 use crate::text::values::clock;
 use crate::{Error, Exports, Release, caveats, findings};
 use lakepress_core::settings::Entry;
@@ -34,15 +34,18 @@ pub struct Diagnosis {
 impl Exports {
     /// Diagnoses what was read, however little it is.
     pub fn diagnose(&self, options: &Options) -> Result<Diagnosis, Error> {
-        if self.seen.is_empty() && self.conf.is_none() {
+        if self.seen.is_empty() && self.conf.is_none() && self.logged.is_empty() {
             return Err(Error::new("the input holds no result of StarRocks, and no fe.conf"));
         }
         self.check_buckets()?;
-        let cluster = Cluster::new(self, options.release)?;
+        let exports = self.without_repeats();
+        let cluster = Cluster::new(&exports, options.release)?;
         let mut snapshot = cluster.snapshot(&cluster.settings)?;
         let explainer = Explainer::new(&snapshot);
         let partitions = statuses(&cluster, &explainer);
         let mut report = Report {
+            verdict: Verdict::Incomplete,
+            conclusion: "",
             cluster: summary(&cluster, &explainer),
             findings: findings::find(&cluster, &explainer, &partitions),
             what_if: None,
@@ -51,6 +54,7 @@ impl Exports {
             assumptions: caveats::assumptions(&cluster),
             partitions,
         };
+        report.conclude();
         drop(explainer);
         if !options.changes.is_empty() {
             let changed = options
@@ -77,8 +81,7 @@ fn try_changes(cluster: &Cluster, snapshot: &Snapshot, report: &mut Report) {
     let is_new = |it: &Entry| {
         it.overridden && cluster.settings.get(it.key).is_ok_and(|old| old.value != it.value)
     };
-    let absent =
-        |key: &&str| !release.has_setting(key) && !cluster.exports.live.values.contains_key(key);
+    let absent = |key: &&str| !cluster.has_setting(key);
     let keys = changed.entries().filter(is_new).map(|entry| entry.key).filter(absent);
     report.what_if = Some(WhatIf {
         unavailable: preset.map(Preset::name).into_iter().chain(keys).collect(),

@@ -56,7 +56,10 @@ pub(crate) fn doubts(config: &Config) -> impl Iterator<Item = (usize, String)> {
     let ignored = config.capitalized.iter().map(|(key, line)| {
         (*line, format!("this is read as {key}, but a frontend ignores a key with capitals"))
     });
-    unknown.chain(ignored)
+    let off = config.not_true.iter().map(|(key, line)| {
+        (*line, format!("a frontend takes any word but `true` for false, so {key} is off"))
+    });
+    unknown.chain(ignored).chain(off)
 }
 
 fn continues(line: &str) -> bool {

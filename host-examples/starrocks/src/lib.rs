@@ -40,6 +40,6 @@ pub use anonymize::anonymize;
 pub use diagnosis::{Diagnosis, Options};
 pub use error::Error;
 pub use exports::{Exports, MAX_PARTITIONS};
-pub use release::Release;
+pub use lakepress_core::settings::Release;
 pub use report::Report;
-pub use sql::statements;
+pub use sql::{instructions, statements};

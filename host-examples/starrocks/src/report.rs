@@ -14,6 +14,10 @@ macro_rules! documents {
 documents! {
     /// A cluster's compaction at one moment.
     pub struct Report {
+        /// How the cluster stands, all in all.
+        pub verdict: Verdict,
+        /// The same in one sentence.
+        pub conclusion: &'static str,
         /// The cluster as it is.
         pub cluster: Summary,
         /// What is wrong with it, worst first.
@@ -34,7 +38,7 @@ documents! {
     pub struct Summary {
         /// The version of StarRocks, as given, read or inferred.
         pub version: String,
-        /// The preset that models it, or stands in for it.
+        /// The preset that is nearest to it. The release's own differences apply on top.
         pub preset: &'static str,
         /// The frontend's local time, if any export shows one.
         pub now: Option<String>,
@@ -53,6 +57,7 @@ documents! {
     /// One thing that is wrong.
     pub struct Finding {
         /// Its kind, such as `failure_loop`. The set is open, and a code keeps its meaning.
+        /// Partitions with different causes get a finding each, under the same code.
         pub code: &'static str,
         /// How urgent it is.
         pub severity: Severity,
@@ -92,7 +97,7 @@ documents! {
 
     /// Where one partition stands in the next cycle.
     pub struct PartitionStatus {
-        /// The partition.
+        /// The partition. See [`is_made_up`].
         pub id: PartitionId,
         /// `db.table.partition`, or as much of it as is known.
         pub name: String,
@@ -113,6 +118,46 @@ documents! {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub queue_position: Option<u64>,
     }
+}
+
+impl Report {
+    /// Adds a warning about the input, which may change the verdict.
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+        self.conclude();
+    }
+
+    pub(crate) fn conclude(&mut self) {
+        let is_whole = self.warnings.is_empty() && self.missing.is_empty();
+        (self.verdict, self.conclusion) = match self.findings.iter().map(|it| it.severity).max() {
+            Some(Severity::Critical) => (Verdict::Critical, "Something needs attention now."),
+            Some(Severity::Warning) => (Verdict::Warning, "Something needs attention."),
+            _ if !is_whole => {
+                (Verdict::Incomplete, "The input is incomplete, so the cluster may be in trouble.")
+            }
+            Some(Severity::Note) => (Verdict::Healthy, "Nothing needs attention yet."),
+            None => (Verdict::Healthy, "Nothing is wrong."),
+        };
+    }
+}
+
+/// Whether the id stands in for one that no export gave, and so means nothing to StarRocks.
+pub fn is_made_up(id: PartitionId) -> bool {
+    id.0 >= crate::cluster::FIRST_MADE_UP_ID
+}
+
+/// How a cluster stands. A greater one is worse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Every export was given and read, and there is no finding above a note.
+    Healthy,
+    /// There is no finding above a note, but some input is missing or in doubt.
+    Incomplete,
+    /// The worst finding is a warning.
+    Warning,
+    /// Some finding is critical.
+    Critical,
 }
 
 /// How urgent a finding is. A greater one is worse.

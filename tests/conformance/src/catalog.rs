@@ -39,6 +39,9 @@ impl Catalog {
                 let state = if active { TableState::SchemaChange } else { TableState::Normal };
                 self.tables.entry(table).and_modify(|known| known.state = state);
             }
+            Event::TableOptions { table, ref options } => {
+                self.tables.entry(table).and_modify(|known| known.options = options.clone());
+            }
             Event::PartitionDropped { partition } => drop(self.partitions.remove(&partition)),
             Event::TableDropped { table } => self.drop_tables(|known| known.id == table),
             Event::DbDropped { db } => self.drop_tables(|known| known.db == db),
@@ -56,7 +59,7 @@ impl Catalog {
         data.now_ms = now_ms;
         (data.leader, data.ready) = self.role.unwrap_or((true, true));
         data.nodes = Some(self.nodes.iter().map(|(id, alive)| Node::new(*id, *alive)).collect());
-        data.tables = self.tables.values().copied().collect();
+        data.tables = self.tables.values().cloned().collect();
         data.partitions = self.partitions.values().cloned().collect();
         data
     }

@@ -7,7 +7,10 @@ use anyhow::{Context, Result, ensure};
 use lakepress_core::driver::{Engine, Host, run_cycle};
 use lakepress_core::settings::Value as Setting;
 use lakepress_core::trace::Recorder;
-use lakepress_core::{Event, Leftover, Preset, Scores, Settings, SettingsData, Tablet, json};
+use lakepress_core::{
+    Event, Leftover, NodeId, Preset, Scores, Settings, SettingsData, TableOptions, Tablet, TxnId,
+    json,
+};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -39,6 +42,11 @@ pub fn run_traced(
     (result, lines[1..].iter().map(|line| json::to_string(line) + "\n").collect())
 }
 
+/// A later value replaces an earlier one, whichever of a setting's names each has.
+fn proper(key: &str) -> String {
+    Settings::proper_name(key).unwrap_or(key).into()
+}
+
 struct Run<'a, E> {
     engine: &'a mut E,
     world: World,
@@ -50,7 +58,8 @@ struct Run<'a, E> {
 impl<'a, E: Engine<Error: Into<anyhow::Error>>> Run<'a, E> {
     fn start(header: &str, engine: &'a mut E) -> Result<Self> {
         let header: Header = serde_json::from_str(header)?;
-        let config = header.config.iter().map(|(key, value)| (key.into(), value.clone())).collect();
+        let config =
+            header.config.iter().map(|(key, value)| (proper(key), value.clone())).collect();
         let world = World::new(header.starrocks, header.first_txn);
         let mut run = Self { engine, world, config, now_ms: header.start_ms, cycles: 0 };
         run.restart(Vec::new())?;
@@ -79,9 +88,15 @@ impl<'a, E: Engine<Error: Into<anyhow::Error>>> Run<'a, E> {
         let event = match happening {
             Happening::Node { node, alive } => Event::Node { node, alive },
             Happening::DropNode { node } => Event::NodeDropped { node },
-            Happening::CreatePartition { db, table, partition, version, tablets } => {
+            Happening::CreatePartition { db, table, partition, version, tablets, bundled } => {
                 let tablets = tablets.into_iter().map(|(id, node)| Tablet::new(id, node)).collect();
-                Event::Partition { partition, table, db, name: None, version, tablets }
+                self.tell(Event::Partition { partition, table, db, name: None, version, tablets })?;
+                if !bundled {
+                    return Ok(());
+                }
+                let mut options = TableOptions::default();
+                options.bundled = true;
+                Event::TableOptions { table, options }
             }
             Happening::MoveTablet { partition, tablet, node } => {
                 Event::TabletMoved { partition, tablet, node }
@@ -101,10 +116,15 @@ impl<'a, E: Engine<Error: Into<anyhow::Error>>> Run<'a, E> {
             Happening::Load { partition, version, scores } => {
                 Event::Loaded { partition, version, scores: summary(scores), at_ms }
             }
-            Happening::Reply { txn, node, failed_tablets } => {
-                Event::TaskReplied { txn, node, failed_tablets, error: None }
+            Happening::Reply { txn, node, failed_tablets, status_ok } => {
+                // StarRocks reads the status of an aggregate call only, and so does this host.
+                let failed = node.is_none() && status_ok == Some(false);
+                let error = failed.then(|| "scripted error status".into());
+                Event::TaskReplied { txn, node: self.answering(txn, node)?, failed_tablets, error }
             }
-            Happening::RpcError { txn, node } => Event::TaskFailed { txn, node, error: None },
+            Happening::RpcError { txn, node } => {
+                Event::TaskFailed { txn, node: self.answering(txn, node)?, error: None }
+            }
             Happening::TxnVisible { txn, partition, version, scores } => {
                 Event::Published { txn, partition, version, scores: summary(scores), at_ms }
             }
@@ -123,8 +143,11 @@ impl<'a, E: Engine<Error: Into<anyhow::Error>>> Run<'a, E> {
             }
             Happening::Restart { at, active_txns } => {
                 self.now_ms = at;
-                let active =
-                    active_txns.iter().map(|it| Leftover::new(it.txn, it.table, it.partition));
+                let active = active_txns.iter().map(|it| {
+                    let mut leftover = Leftover::new(it.txn, it.table, it.partition);
+                    leftover.partial = self.world.partial.contains(&it.txn);
+                    leftover
+                });
                 return self.restart(active.collect());
             }
             Happening::Cancel { txn, expect } => {
@@ -134,12 +157,21 @@ impl<'a, E: Engine<Error: Into<anyhow::Error>>> Run<'a, E> {
                 return self.expect(&expect);
             }
         };
+        self.tell(event)
+    }
+
+    fn answering(&self, txn: TxnId, node: Option<NodeId>) -> Result<NodeId> {
+        let node = node.or_else(|| self.world.aggregators.get(&txn).copied());
+        node.with_context(|| format!("transaction {txn} was not sent to an aggregator"))
+    }
+
+    fn tell(&mut self, event: Event) -> Result<()> {
         self.world.catalog.note(&event);
         self.engine.apply_all(&[event]).map(drop).map_err(Into::into)
     }
 
     fn configure(&mut self, key: &str, value: &Setting) -> Result<()> {
-        self.config.insert(key.into(), value.clone());
+        self.config.insert(proper(key), value.clone());
         let change = Event::Configure(SettingsData::default().with(key, value.clone()));
         match self.engine.apply_all(&[change]) {
             Err(error) if key == MAY_BE_MALFORMED && self.engine.refusal(&error).is_some() => {
@@ -162,6 +194,7 @@ impl<'a, E: Engine<Error: Into<anyhow::Error>>> Run<'a, E> {
         let mut settings = Settings::from(match self.world.release {
             Release::V31 => Preset::StarRocks31,
             Release::V35 => Preset::StarRocks35,
+            Release::V41 => Preset::StarRocks41,
         });
         for (key, value) in &self.config {
             let mut changed = settings.clone();

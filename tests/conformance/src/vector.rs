@@ -19,6 +19,8 @@ pub enum Release {
     V31,
     #[serde(rename = "3.5")]
     V35,
+    #[serde(rename = "4.1")]
+    V41,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +47,8 @@ pub enum Happening {
         partition: PartitionId,
         version: Version,
         tablets: Vec<(TabletId, Option<NodeId>)>,
+        #[serde(default)]
+        bundled: bool,
     },
     MoveTablet {
         partition: PartitionId,
@@ -74,12 +78,14 @@ pub enum Happening {
     },
     Reply {
         txn: TxnId,
-        node: NodeId,
+        /// None for the aggregator of a bundled job.
+        node: Option<NodeId>,
         failed_tablets: Vec<TabletId>,
+        status_ok: Option<bool>,
     },
     RpcError {
         txn: TxnId,
-        node: NodeId,
+        node: Option<NodeId>,
     },
     TxnVisible {
         txn: TxnId,

@@ -15,6 +15,10 @@ pub struct World {
     pub aborted_outside: BTreeSet<TxnId>,
     pub pins: BTreeMap<PartitionId, Version>,
     pub actions: Actions,
+    /// The transactions that were committed as partial successes.
+    pub partial: BTreeSet<TxnId>,
+    /// The node that each bundled job was sent to. StarRocks picks it at random, so no vector has it.
+    pub aggregators: BTreeMap<TxnId, NodeId>,
     next_txn: u64,
 }
 
@@ -27,14 +31,28 @@ impl World {
             aborted_outside: BTreeSet::new(),
             pins: BTreeMap::new(),
             actions: Actions::default(),
+            partial: BTreeSet::new(),
+            aggregators: BTreeMap::new(),
             next_txn: first_txn,
         }
+    }
+
+    /// Adds the fields that every request has to those that say where it goes.
+    fn record_send(&mut self, txn: TxnId, start: &Start, mut action: Value) {
+        (action["op"], action["txn"]) = (json!("send"), json!(txn));
+        action["version"] = json!(start.version);
+        action["timeout_ms"] = json!(start.task_timeout_ms);
+        let newer = [
+            ("allow_partial", start.allow_partial.into()),
+            ("force_base", start.force_base.into()),
+        ];
+        self.record(txn, action, &newer);
     }
 
     /// 3.1.7 lacks the `newer` fields, so there they are recorded only if they say something.
     fn record(&mut self, txn: TxnId, mut action: Value, newer: &[(&str, Value)]) {
         for (field, value) in newer {
-            if self.release == Release::V35 || (*value != json!(false) && *value != json!([])) {
+            if self.release != Release::V31 || (*value != json!(false) && *value != json!([])) {
                 action[field] = value.clone();
             }
         }
@@ -67,15 +85,21 @@ impl Host for World {
             self.actions.send_failed(txn);
             return Err("scripted send failure".into());
         }
-        let action = json!({
-            "op": "send", "txn": txn, "node": task.node, "tablets": task.tablets,
-            "version": start.version, "timeout_ms": start.task_timeout_ms,
-        });
-        let newer = [
-            ("allow_partial", start.allow_partial.into()),
-            ("force_base", start.force_base.into()),
-        ];
-        self.record(txn, action, &newer);
+        self.record_send(txn, start, json!({"node": task.node, "tablets": task.tablets}));
+        Ok(())
+    }
+
+    fn send_bundle(&mut self, txn: TxnId, start: &Start, aggregator: NodeId) -> Result<(), String> {
+        if self.catalog.nodes.get(&aggregator) != Some(&true) {
+            self.actions.push(txn, json!({"op": "send_to_dead_aggregator", "node": aggregator}));
+        }
+        if start.tasks.iter().any(|task| self.faults.send.contains(&task.node)) {
+            self.actions.send_failed(txn);
+            return Err("scripted send failure".into());
+        }
+        self.aggregators.insert(txn, aggregator);
+        let parts: BTreeMap<_, _> = start.tasks.iter().map(|it| (it.node, &it.tablets)).collect();
+        self.record_send(txn, start, json!({"node": null, "parts": Vec::from_iter(parts)}));
         Ok(())
     }
 
@@ -85,6 +109,7 @@ impl Host for World {
             !self.faults.commit.contains(&commit.partition) && !self.aborted_outside.contains(&txn);
         let action = json!({"op": "commit", "txn": txn, "tablets": pairs(&commit.tasks), "ok": ok});
         self.record(txn, action, &[("force", commit.partial.into())]);
+        self.partial.extend(commit.partial.then_some(txn));
         if ok { Outcome::Done(()) } else { Outcome::Failed("scripted commit failure".into()) }
     }
 

@@ -20,13 +20,13 @@ fn edited(vector: &str, from: &str, to: &str) -> (bool, String) {
 
 #[test]
 fn every_vector_passes() {
-    assert_eq!(conformance(VECTORS), (true, "99 passed, 0 failed\n".into()));
+    assert_eq!(conformance(VECTORS), (true, "163 passed, 0 failed\n".into()));
 }
 
 fn every_vector_passes_on(host: &str) {
     let mut command = cargo_bin_cmd!("conformance");
     let run = command.current_dir(std::env::temp_dir()).args(["--host", host, VECTORS]).assert();
-    run.success().stdout("99 passed, 0 failed\n");
+    run.success().stdout("163 passed, 0 failed\n");
 }
 
 #[test]

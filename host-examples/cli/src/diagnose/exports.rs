@@ -14,18 +14,21 @@ const NOT_EXPORTS: [&str; 4] = ["json", "md", "sh", "sql"];
 pub struct ExportFlags {
     /// Saved results and fe.conf, folders of them, or - for standard input (the default)
     paths: Vec<PathBuf>,
-    /// The cluster's version, in place of the one that its nodes report
-    #[arg(long, value_name = "VERSION")]
-    pub starrocks_version: Option<Release>,
     #[command(flatten)]
     policy: PolicyFlags,
 }
 
 impl ExportFlags {
+    pub fn release(&self) -> Option<Release> {
+        self.policy.starrocks_version
+    }
+
     pub fn diagnose(&self) -> Result<Diagnosis> {
         let mut options = Options::default();
-        options.release = self.starrocks_version;
-        options.changes = self.policy.layers()?.0.into_iter().map(|(_, changes)| changes).collect();
+        options.release = self.release();
+        // Here the version describes the cluster, and is no change to try.
+        let changes = PolicyFlags { starrocks_version: None, ..self.policy.clone() };
+        options.changes = changes.layers()?.0.into_iter().map(|(_, changes)| changes).collect();
         ensure!(
             !self.paths.is_empty() || !io::stdin().is_terminal(),
             "give the cluster's exports; `lakepress diagnose --sql` prints the statements that make them"
@@ -56,10 +59,7 @@ impl ExportFlags {
         // They may hold another day's exports, or another cluster's.
         if !subfolders.is_empty() {
             let names = crate::output::list(subfolders.iter().map(|folder| folder.display()));
-            diagnosis
-                .report
-                .warnings
-                .push(format!("Folders inside a folder were not read: {names}."));
+            diagnosis.report.warn(format!("Folders inside a folder were not read: {names}."));
         }
         Ok(diagnosis)
     }

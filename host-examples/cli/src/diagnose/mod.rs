@@ -6,8 +6,7 @@ mod show;
 use crate::output::{Output, note};
 use anyhow::Result;
 use exports::ExportFlags;
-use lakepress_starrocks::Report;
-use lakepress_starrocks::report::Severity;
+use lakepress_starrocks::report::Verdict;
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -27,7 +26,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
     if arguments.sql {
-        let script = lakepress_starrocks::statements(arguments.exports.starrocks_version);
+        let release = arguments.exports.release();
+        let script = lakepress_starrocks::statements(release);
+        note(lakepress_starrocks::instructions(release));
         if out.wants_json {
             return out.json(&json!({ "sql": script }));
         }
@@ -41,7 +42,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
     let shown =
         if out.wants_json { out.json(&report) } else { show::report(&report, arguments.all, out) };
     let shown = shown.and_then(|()| out.flush());
-    match exit_status(&report).filter(|_| arguments.check) {
+    match exit_status(report.verdict).filter(|_| arguments.check) {
         // Even if the output's reader has left, as `| head` does.
         Some(status) => std::process::exit(status),
         None => shown,
@@ -49,10 +50,10 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
 }
 
 /// 1 and 2 already mean bad input and bad arguments.
-fn exit_status(report: &Report) -> Option<i32> {
-    match report.findings.first().map(|finding| finding.severity) {
-        Some(Severity::Critical) => Some(4),
-        Some(Severity::Warning) => Some(3),
-        _ => (!report.missing.is_empty() || !report.warnings.is_empty()).then_some(3),
+fn exit_status(verdict: Verdict) -> Option<i32> {
+    match verdict {
+        Verdict::Critical => Some(4),
+        Verdict::Warning | Verdict::Incomplete => Some(3),
+        Verdict::Healthy => None,
     }
 }

@@ -4,7 +4,9 @@ use crate::output::{self, Output, printable, score};
 use anyhow::Result;
 use lakepress_core::{PartitionId, Status};
 use lakepress_starrocks::Report;
-use lakepress_starrocks::report::{Finding, PartitionStatus, Severity, WhatIf};
+use lakepress_starrocks::report::{
+    Finding, PartitionStatus, Severity, Verdict, WhatIf, is_made_up,
+};
 use textwrap::{Options, WordSplitter};
 
 const WIDTH: usize = 100;
@@ -37,13 +39,9 @@ pub fn report(report: &Report, all: bool, out: &mut Output) -> Result<()> {
     for (index, it) in report.findings.iter().enumerate() {
         finding(index + 1, it, out)?;
     }
-    if report.findings.is_empty() {
+    if report.verdict <= Verdict::Incomplete {
         out.line("")?;
-        out.line(if report.missing.is_empty() {
-            "Nothing is wrong."
-        } else {
-            "Nothing is wrong in what was given."
-        })?;
+        out.line(report.conclusion)?;
     }
     partitions(report, all, out)?;
     if !report.missing.is_empty() {
@@ -89,7 +87,7 @@ fn finding(number: usize, it: &Finding, out: &mut Output) -> Result<()> {
 fn changes(report: &Report, it: &WhatIf, out: &mut Output) -> Result<()> {
     let named = |id: &PartitionId| {
         let found = report.partitions.binary_search_by_key(id, |partition| partition.id);
-        output::partition(*id, found.ok().map(|index| report.partitions[index].name.as_str()))
+        found.map_or_else(|_| id.to_string(), |index| label(&report.partitions[index]))
     };
     let starts = |ids: &[PartitionId]| match ids {
         [] => "nothing".into(),
@@ -149,7 +147,11 @@ fn partitions(report: &Report, all: bool, out: &mut Output) -> Result<()> {
 
 fn row(it: &PartitionStatus) -> [String; 5] {
     let [max, avg] = it.scores.map_or(["-".into(), "-".into()], |it| [it.max, it.avg].map(score));
-    [output::partition(it.id, Some(&it.name)), it.status.to_string(), max, avg, it.summary.clone()]
+    [label(it), it.status.to_string(), max, avg, it.summary.clone()]
+}
+
+fn label(it: &PartitionStatus) -> String {
+    if is_made_up(it.id) { it.name.clone() } else { output::partition(it.id, Some(&it.name)) }
 }
 
 fn section(title: &str, items: &[String], out: &mut Output) -> Result<()> {

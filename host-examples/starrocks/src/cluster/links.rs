@@ -1,8 +1,9 @@
-//! Which partition each job is of. From 3.3 a job gives the id; before, only names.
+//! Which partition each job is of. Later releases give its id, and earlier ones only names.
 
 use super::{FIRST_MADE_UP_ID, full_name};
 use crate::exports::base_name;
 use crate::exports::facts::{JobRow, TableRow};
+use crate::release::IDS_IN_JOBS;
 use crate::{Error, Exports, Release};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -21,7 +22,7 @@ pub fn link(exports: &Exports, release: Release) -> Result<Links<'_>, Error> {
         let id = last
             .parse()
             .ok()
-            .filter(|id| release.is_from_3_3() || exports.partition_index.contains_key(id));
+            .filter(|id| release.has(IDS_IN_JOBS) || exports.partition_index.contains_key(id));
         let Some(id) = id else {
             by_name.push(job);
             continue;

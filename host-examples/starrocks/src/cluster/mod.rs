@@ -5,13 +5,17 @@ mod settings;
 mod snapshot;
 
 use crate::exports::facts::{JobRow, NodeRow, PartitionRow, TableRow, TabletRow};
+use crate::release::{BUNDLING, TABLETS_OF_COMPUTE_NODES, V3_5, WAREHOUSES};
 use crate::text::Kind;
 use crate::{Error, Exports, Release, words};
 use lakepress_core::Settings;
-use std::collections::BTreeMap;
+use settings::Configured;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Ids from here up stand in for those that no export gives. JavaScript still holds them exactly.
 pub const FIRST_MADE_UP_ID: u64 = 9_000_000_000_000_000;
+/// Those from here up are of partitions that a result lists without their ids.
+pub const FIRST_UNNUMBERED_ID: u64 = FIRST_MADE_UP_ID + 1_000_000_000;
 const DEFAULT_WAREHOUSE: &str = "default_warehouse";
 
 pub struct Cluster<'a> {
@@ -19,6 +23,7 @@ pub struct Cluster<'a> {
     pub release: Release,
     pub release_source: ReleaseSource,
     pub settings: Settings,
+    pub configured: Configured,
     pub now_ms: Option<u64>,
     /// The nodes that compaction can use. Never empty.
     pub nodes: Vec<NodeRow>,
@@ -28,6 +33,8 @@ pub struct Cluster<'a> {
     pub jobs: BTreeMap<u64, Vec<&'a JobRow>>,
     /// Some job was matched to a partition by the partition's name alone.
     pub tables_guessed: bool,
+    /// The tables with a partial success, which a table that bundles its files cannot have.
+    unbundled: BTreeSet<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,11 +49,17 @@ impl<'a> Cluster<'a> {
     pub fn new(exports: &'a Exports, given: Option<Release>) -> Result<Self, Error> {
         let (release, release_source) = release(exports, given);
         let links = links::link(exports, release)?;
+        let (settings, configured) = settings::in_force(exports, release)?;
+        let is_partial = |job: &&JobRow| job.profile.is_some_and(|it| it.partial_success);
+        let partial = links.jobs.iter().filter(|(_, jobs)| jobs.iter().any(is_partial));
+        let rows = partial.filter_map(|(id, _)| exports.partition_index.get(id));
         Ok(Self {
+            unbundled: rows.map(|row| exports.main_table(exports.partitions[*row].table)).collect(),
             exports,
             release,
             release_source,
-            settings: settings::in_force(exports, release)?,
+            settings,
+            configured,
             now_ms: exports.now.map(|(now_ms, _)| now_ms).or_else(|| latest_time_ms(exports)),
             nodes: nodes(exports, release),
             tables: links.tables,
@@ -88,6 +101,32 @@ impl<'a> Cluster<'a> {
         self.exports.tablets.range((txn, 0)..=(txn, u64::MAX)).map(|(_, tablet)| tablet)
     }
 
+    /// Whether its frontends have a setting, given the setting's proper name.
+    pub fn has_setting(&self, key: &str) -> bool {
+        self.configured.live.contains_key(key)
+            || self.settings.get(key).is_ok_and(|entry| entry.in_starrocks)
+    }
+
+    /// What the cluster calls a setting.
+    pub fn own_name(&self, key: &'static str) -> &'static str {
+        settings::own_name(self.exports, self.release, key)
+    }
+
+    /// Whether the table at this index is taken to bundle its files. No export says so.
+    pub fn is_bundled(&self, table: usize) -> bool {
+        self.release.has(BUNDLING) && !self.unbundled.contains(&self.exports.main_table(table))
+    }
+
+    /// Whether `be_cloud_native_compactions` would list this node's tablets.
+    pub fn shows_tablets(&self, node: &NodeRow) -> bool {
+        self.has(Kind::Tablets)
+            && (!node.compute_only || self.release.has(TABLETS_OF_COMPUTE_NODES))
+    }
+
+    pub fn shows_all_tablets(&self) -> bool {
+        self.has(Kind::Tablets) && self.alive().all(|node| self.shows_tablets(node))
+    }
+
     pub fn since(&self, then_ms: u64) -> u64 {
         self.now_ms.unwrap_or(0).saturating_sub(then_ms)
     }
@@ -98,7 +137,11 @@ impl<'a> Cluster<'a> {
 }
 
 fn full_name(table: &TableRow, row: &PartitionRow) -> String {
-    let own = if row.name.is_empty() { &row.id.to_string() } else { &*row.name };
+    let own = match &*row.name {
+        "" if row.id >= FIRST_UNNUMBERED_ID => &format!("(line {})", row.place.line),
+        "" => &row.id.to_string(),
+        name => name,
+    };
     let parts = [table.db.as_deref(), table.name.as_deref(), Some(own)];
     parts.into_iter().flatten().collect::<Vec<_>>().join(".")
 }
@@ -111,7 +154,7 @@ fn release(exports: &Exports, given: Option<Release>) -> (Release, ReleaseSource
         (Some(release), ..) => (release, ReleaseSource::Given),
         (_, Some((_, release)), _) => (release, ReleaseSource::Nodes),
         (.., Some(release)) => (*release, ReleaseSource::Columns),
-        _ => (Release::V3_5, ReleaseSource::Nothing),
+        _ => (V3_5, ReleaseSource::Nothing),
     }
 }
 
@@ -119,8 +162,8 @@ fn latest_time_ms(exports: &Exports) -> Option<u64> {
     let jobs = exports.jobs.values();
     let of_jobs = jobs.flat_map(|job| [Some(job.started_ms), job.committed_ms, job.finished_ms]);
     let of_nodes = exports.nodes.values().map(|node| node.heartbeat_ms);
-    let times = of_jobs.chain(of_nodes).flatten().chain([exports.last_version_ms]);
-    times.max().filter(|time_ms| *time_ms > 0)
+    let of_partitions = exports.partitions.iter().map(|row| row.version_ms);
+    of_jobs.chain(of_nodes).chain(of_partitions).flatten().max()
 }
 
 fn nodes(exports: &Exports, release: Release) -> Vec<NodeRow> {
@@ -139,7 +182,7 @@ fn nodes(exports: &Exports, release: Release) -> Vec<NodeRow> {
     let listed = !nodes.is_empty()
         || [Kind::Backends, Kind::ComputeNodes].iter().all(|it| exports.seen.contains(it));
     let is_used = |node: &NodeRow| {
-        !release.is_from_3_3()
+        !release.has(WAREHOUSES)
             || node.warehouse.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(warehouse))
     };
     let mut nodes: Vec<_> = nodes.into_values().filter(is_used).collect();

@@ -1,16 +1,15 @@
 //! The cluster as the core's snapshot.
 
 use super::{Cluster, FIRST_MADE_UP_ID};
+use crate::Error;
 use crate::exports::facts::JobRow;
 use crate::text::Kind;
-use crate::{Error, words};
 use lakepress_core::limits::MAX_TIME_MS;
 use lakepress_core::{
     DbId, FinishedJob, History, Job, JobState, JobTask, Node, NodeId, Partition, PartitionId,
     Reason, Settings, Snapshot, SnapshotData, Table, TableId, Tablet, TabletId, TaskState, TxnId,
     Version,
 };
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 impl Cluster<'_> {
@@ -26,10 +25,9 @@ impl Cluster<'_> {
             .map(|it| (it.id, it))
             .collect();
         data.tables = tables.into_values().collect();
-        data.history = self.history(settings)?;
+        data.history = self.history(settings);
 
         let placement = Placement::new(self);
-        let mut delays = BTreeMap::new();
         data.partitions.reserve(self.exports.partitions.len() + self.jobs.len());
         for row in &self.exports.partitions {
             let mut partition = Partition::new(PartitionId(row.id), self.table_at(row.table).id);
@@ -38,7 +36,7 @@ impl Cluster<'_> {
             partition.version = row.version.map_or(partition.version, Version);
             partition.compacted_version = Version(row.compacted_version.unwrap_or(0));
             partition.tablets = placement.tablets(row.id, row.buckets);
-            self.recall_jobs(&mut partition, settings, &mut delays)?;
+            self.recall_jobs(&mut partition, settings);
             data.partitions.push(partition);
         }
         for (id, txn, row) in self.unfinished() {
@@ -57,33 +55,27 @@ impl Cluster<'_> {
         Ok(Snapshot::new(data)?)
     }
 
-    /// What its finished jobs left on a partition. `delays` keeps those found, by failures in a row.
-    fn recall_jobs(
-        &self,
-        partition: &mut Partition,
-        settings: &Settings,
-        delays: &mut BTreeMap<u8, u64>,
-    ) -> Result<(), Error> {
+    /// What its finished jobs left on a partition.
+    fn recall_jobs(&self, partition: &mut Partition, settings: &Settings) {
         for job in self.jobs.get(&partition.id.0).into_iter().flatten() {
             let Some(finished_ms) = job.finished_ms else { continue };
-            if job.error.is_some() {
+            let delay_ms = if job.error.is_some() {
                 partition.failures = partition.failures.saturating_add(1);
+                settings.values().delay_after_failures_ms(partition.failures)
             } else {
                 (partition.failures, partition.compacted_ms) = (0, finished_ms);
-            }
-            let delay_ms = match delays.entry(partition.failures) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(slot) => *slot.insert(delay_ms(settings, partition.failures)?),
+                settings.values().delay_after_success_ms(partition.punish_factor)
             };
-            partition.not_before_ms = (finished_ms + delay_ms).min(MAX_TIME_MS);
+            partition.not_before_ms = finished_ms.saturating_add(delay_ms).min(MAX_TIME_MS);
         }
-        Ok(())
     }
 
     fn table_at(&self, index: usize) -> Table {
         let index = self.exports.main_table(index);
         let (db, table) = self.tables[index].ids.unwrap_or((0, FIRST_MADE_UP_ID + index as u64));
-        Table::new(TableId(table), DbId(db))
+        let mut table = Table::new(TableId(table), DbId(db));
+        table.options.bundled = self.is_bundled(index);
+        table
     }
 
     /// Each running job's partition and transaction. With no list of jobs, nodes still show theirs.
@@ -102,10 +94,12 @@ impl Cluster<'_> {
         let mut tablets: Vec<_> =
             reported.map(|it| Tablet::new(TabletId(it.id), NodeId(it.node))).collect();
         let busy: BTreeSet<_> = tablets.iter().map(|tablet| tablet.node).collect();
-        let is_estimate = committed_ms.is_none() && !self.has(Kind::Tablets);
+        let is_bundled = self.row(partition.id.0).is_some_and(|row| self.is_bundled(row.table));
+        let is_hidden =
+            |id: NodeId| self.nodes.iter().any(|node| node.id == id.0 && !self.shows_tablets(node));
         let reported = tablets.len();
         if reported > 0 {
-            // The other tablets are on nodes that have answered.
+            // The other tablets are on nodes that have answered, or that the export leaves out.
             let others =
                 self.alive().map(|node| NodeId(node.id)).filter(|id| !busy.contains(&Some(*id)));
             let others: Vec<_> = others.collect();
@@ -122,13 +116,17 @@ impl Cluster<'_> {
         let mut tasks = BTreeMap::new();
         for (index, tablet) in partition.tablets.iter().enumerate() {
             let (node, is_busy) = (tablet.node.unwrap_or_default(), busy.contains(&tablet.node));
-            if is_busy && index >= reported {
+            if is_busy && index >= reported && !is_bundled {
                 continue;
             }
-            let task = tasks.entry(node).or_insert_with(|| JobTask::new(node, Vec::new()));
+            let task = tasks.entry(node).or_insert_with(|| {
+                // A bundled job holds all its slots until its one call returns.
+                let holds = committed_ms.is_none() && (is_busy || is_bundled || is_hidden(node));
+                let mut task = JobTask::new(node, Vec::new());
+                task.state = if holds { TaskState::Pending } else { TaskState::Succeeded };
+                task
+            });
             task.tablets.push(tablet.id);
-            task.state =
-                if is_busy || is_estimate { TaskState::Pending } else { TaskState::Succeeded };
         }
         let mut job = Job::new(partition.id, TxnId(txn), tasks.into_values().collect());
         job.committed_ms = committed_ms;
@@ -140,7 +138,7 @@ impl Cluster<'_> {
         job
     }
 
-    fn history(&self, settings: &Settings) -> Result<History, Error> {
+    fn history(&self, settings: &Settings) -> History {
         let mut records = Vec::new();
         for (partition, jobs) in &self.jobs {
             for job in jobs {
@@ -153,16 +151,16 @@ impl Cluster<'_> {
                 record.finished_ms = finished_ms;
                 record.reason =
                     if job.error.is_some() { Reason::TASK_FAILED } else { Reason::SUCCEEDED };
-                record.error = job.error.clone().map(words::bounded);
+                record.error = job.error.clone();
                 records.push(record);
             }
         }
         records.sort_by_key(|record| (record.finished_ms, record.txn));
-        let apart = settings.get("separate_failure_history")?.value == true.into();
+        let apart = settings.values().separate_failure_history;
         let mut history = History::default();
         (history.failures.records, history.finished.records) =
             records.into_iter().partition(|record| apart && record.error.is_some());
-        Ok(history)
+        history
     }
 }
 
@@ -182,21 +180,4 @@ impl Placement {
             |index| Tablet::new(TabletId(index as u64 + 1), self.0[(first + index) % self.0.len()]);
         (0..count).map(tablet).collect()
     }
-}
-
-/// The delay after this many failures in a row, or with 0 after a success. The core is asked to
-/// end such a job at time 0, and its deadline is the answer.
-fn delay_ms(settings: &Settings, failures: u8) -> Result<u64, Error> {
-    let mut task = JobTask::new(NodeId(1), vec![TabletId(1)]);
-    task.state = TaskState::Succeeded;
-    let mut job = Job::new(PartitionId(1), TxnId(1), vec![task]);
-    job.state = if failures == 0 { JobState::Visible } else { JobState::CommitFailed };
-    let mut partition = Partition::new(job.partition, TableId(1));
-    partition.failures = failures.saturating_sub(1);
-    let mut data = SnapshotData::default();
-    data.settings = settings.to_data();
-    data.partitions.push(partition);
-    data.jobs.push(job);
-    let decisions = lakepress_core::decide(&Snapshot::new(data)?);
-    Ok(decisions.delays.first().map_or(0, |delay| delay.until_ms))
 }

@@ -1,9 +1,12 @@
 //! Merges the rows of one input into the exports.
 
 use super::facts::{self, JobRow, NodeRow, PartitionRow, Place, TableRow, TabletRow};
+use super::profile::Profile;
 use super::{Exports, MAX_PARTITIONS, base_name, placed};
-use crate::config::{Config, DISABLE_IDS, DISABLE_TABLES};
-use crate::text::{Column, Header, Kind, Row, Sink, Statement, values};
+use crate::cluster::FIRST_UNNUMBERED_ID;
+use crate::config::{Config, DISABLE_IDS, DISABLE_TABLES, FAILURE_DELAY};
+use crate::release::{V3_1, V3_3, V3_5, V3_5_RENAMED};
+use crate::text::{Column, Header, Kind, Row, Sink, Statement, log, values};
 use crate::{Error, Release, fe_conf, words};
 use std::collections::hash_map::Entry;
 
@@ -15,8 +18,20 @@ pub struct Reader<'a> {
     file: usize,
     /// The table of the partition rows being read.
     table: Option<usize>,
-    has_results: bool,
-    conf: Option<Config>,
+    found: Found,
+    profile_doubted: bool,
+}
+
+/// What one input held, besides the rows that went into the exports.
+#[derive(Default)]
+pub struct Found {
+    pub results: bool,
+    pub log: bool,
+    pub logged_failures: bool,
+    /// The settings of any properties among the results.
+    pub conf: Option<Config>,
+    /// The lines that were not read, and do not look like rows.
+    pub passed_over: Vec<usize>,
 }
 
 impl Sink for Reader<'_> {
@@ -25,6 +40,9 @@ impl Sink for Reader<'_> {
         self.exports.likely_releases.extend(release_printing(header));
         if statement.filtered {
             self.doubt(line, "a WHERE or LIMIT picked these rows; the others also take slots");
+        }
+        if header.kind == Kind::Partitions {
+            self.doubt_columns(header, line);
         }
         if header.kind == Kind::Partitions && !header.has(Column::TableName) {
             // A file's name can speak only for its first list.
@@ -42,10 +60,16 @@ impl Sink for Reader<'_> {
         let place = Place { file: self.file, line: row.line };
         match row.header.kind {
             Kind::Partitions => self.partition(row, place),
-            Kind::Jobs => self.job(JobRow::read(row, place)?),
+            Kind::Jobs => {
+                let profile = self.profile(row);
+                self.job(JobRow::read(row, profile, place)?)
+            }
             Kind::Tablets => {
-                let tablet = TabletRow::read(row)?;
-                self.exports.tablets.insert((tablet.txn, tablet.id), tablet);
+                let new = TabletRow::read(row, self.profile(row))?;
+                match self.exports.tablets.get_mut(&(new.txn, new.id)) {
+                    Some(known) => known.merge(new),
+                    None => drop(self.exports.tablets.insert((new.txn, new.id), new)),
+                }
                 Ok(())
             }
             Kind::Backends => self.node(row, Column::BackendId, place),
@@ -56,15 +80,29 @@ impl Sink for Reader<'_> {
     }
 
     fn empty(&mut self, kind: Kind) {
-        self.has_results = true;
+        self.found.results = true;
         self.exports.seen.insert(kind);
     }
 
     fn property(&mut self, text: &str, line: usize) -> Result<(), Error> {
         let (key, value) = fe_conf::split(text.trim());
-        let conf = self.conf.get_or_insert_default();
+        let conf = self.found.conf.get_or_insert_default();
         // A value that goes on in the next line is left to the reader of whole files.
         if value.ends_with('\\') { Ok(()) } else { conf.offer_property(key, value, line) }
+    }
+
+    fn log_entry(&mut self, text: &str) {
+        self.found.log = true;
+        if let Some(failure) = log::failure(text) {
+            self.found.logged_failures = true;
+            let known = self.exports.logged.entry(failure.tablet).or_default();
+            (known.txn, known.error) = (failure.txn, facts::first_line(failure.error));
+            known.times += 1;
+        }
+    }
+
+    fn passed_over(&mut self, line: usize) {
+        self.found.passed_over.push(line);
     }
 
     fn doubt(&mut self, line: usize, message: &str) {
@@ -76,12 +114,42 @@ impl<'a> Reader<'a> {
     /// For the input that was named last.
     pub fn new(exports: &'a mut Exports) -> Self {
         let file = exports.files.len() - 1;
-        Self { exports, file, table: None, has_results: false, conf: None }
+        Self { exports, file, table: None, found: Found::default(), profile_doubted: false }
     }
 
-    /// Whether there were results, and the settings of any properties among them.
-    pub fn finish(self) -> (bool, Option<Config>) {
-        (self.has_results, self.conf)
+    pub fn finish(self) -> Found {
+        self.found
+    }
+
+    fn doubt_columns(&mut self, header: &Header, line: usize) {
+        let wanted = [
+            (
+                Column::PartitionId,
+                "ids",
+                "jobs and the disable list cannot be matched to these rows",
+            ),
+            (Column::Buckets, "buckets", "each partition counts as one slot"),
+            (Column::AvgCs, "average scores", "the queue is ordered by max score"),
+        ];
+        let lacking = wanted.iter().filter(|(column, ..)| !header.has(*column));
+        let (what, effects): (Vec<_>, Vec<_>) =
+            lacking.map(|(_, what, effect)| (*what, *effect)).unzip();
+        if !what.is_empty() {
+            let (what, effects) = (what.join(" and "), effects.join(", and "));
+            self.doubt(line, &format!("the partitions' {what} were not given, so {effects}"));
+        }
+    }
+
+    fn profile(&mut self, row: &Row) -> Option<Profile> {
+        let text = row.text(Column::Profile).filter(|text| !text.eq_ignore_ascii_case("N/A"))?;
+        let profile = Profile::parse(text);
+        if profile.is_none() && !std::mem::replace(&mut self.profile_doubted, true) {
+            self.doubt(
+                row.line,
+                "a profile could not be read, so slow or partial jobs may go unseen",
+            );
+        }
+        profile
     }
 
     fn table_called(&mut self, db: Option<String>, name: Option<String>, line: usize) -> usize {
@@ -108,17 +176,15 @@ impl<'a> Reader<'a> {
             self.table_called(db.map(String::from), name.map(String::from), row.line)
         });
         let ids = &mut self.exports.tables[table].ids;
-        *ids = ids.or_else(|| facts::ids_in_path(row.text(Column::StoragePath)?));
+        *ids = ids.or_else(|| facts::table_ids(row));
         *self.table.insert(table)
     }
 
     fn partition(&mut self, row: &Row, place: Place) -> Result<(), Error> {
         let table = self.table_of(row);
-        let new = PartitionRow::read(row, table, place)?;
-        if self.exports.now.is_none() {
-            let time_ms = self.optional_time(row, Column::VisibleVersionTime);
-            self.exports.last_version_ms = self.exports.last_version_ms.max(time_ms.unwrap_or(0));
-        }
+        let spare_id = FIRST_UNNUMBERED_ID + self.exports.partitions.len() as u64;
+        let mut new = PartitionRow::read(row, table, spare_id, place)?;
+        new.version_ms = self.optional_time(row, Column::VisibleVersionTime);
         let exports = &mut *self.exports;
         match exports.partition_index.entry(new.id) {
             Entry::Occupied(known) => {
@@ -140,8 +206,9 @@ impl<'a> Reader<'a> {
     fn partition_again(&mut self, index: usize, new: PartitionRow) -> Result<(), Error> {
         let old = &self.exports.partitions[index];
         let (old_place, old_table) = (old.place, old.table);
-        let replaces = new.precise || !old.precise;
-        if old.precise == new.precise && (old.scores, old.buckets) != (new.scores, new.buckets) {
+        let quality = |row: &PartitionRow| (!row.sketchy, row.precise);
+        let replaces = quality(&new) >= quality(old);
+        if quality(old) == quality(&new) && (old.scores, old.buckets) != (new.scores, new.buckets) {
             self.differs(&format!("partition {}", new.id), old_place, new.place)?;
         }
         let exports = &mut *self.exports;
@@ -187,16 +254,13 @@ impl<'a> Reader<'a> {
     fn setting(&mut self, row: &Row, place: Place) -> Result<(), Error> {
         let key = row.text(Column::Key).unwrap_or_default().to_ascii_lowercase();
         let value = row.text(Column::Value).unwrap_or_default();
-        let release = match key.as_str() {
-            DISABLE_IDS => Some((Release::V3_5, Some(DISABLE_IDS))),
-            DISABLE_TABLES => Some((Release::V3_3, Some(DISABLE_TABLES))),
-            "lake_compaction_fail_history_size" => Some((Release::V3_1, None)),
+        self.exports.likely_releases.extend(match key.as_str() {
+            FAILURE_DELAY => Some(V3_5_RENAMED),
+            DISABLE_IDS => Some(V3_5),
+            DISABLE_TABLES => Some(V3_3),
+            "lake_compaction_fail_history_size" => Some(V3_1),
             _ => None,
-        };
-        if let Some((release, disable_key)) = release {
-            self.exports.likely_releases.insert(release);
-            self.exports.disable_key = disable_key.or(self.exports.disable_key);
-        }
+        });
         let mut one = Config::default();
         if let Err(error) = one.offer(&key, value, row.line) {
             if [DISABLE_IDS, DISABLE_TABLES].contains(&key.as_str()) {
@@ -209,9 +273,9 @@ impl<'a> Reader<'a> {
             }
         }
         self.exports.live.warehouse = one.warehouse.or(self.exports.live.warehouse.take());
-        for (key, value) in one.values {
+        for (key, value) in one.given {
             let old_place = self.exports.live_places.insert(key, place).unwrap_or(place);
-            if self.exports.live.values.insert(key, value.clone()).is_some_and(|old| old != value) {
+            if self.exports.live.given.insert(key, value.clone()).is_some_and(|old| old != value) {
                 self.differs(key, old_place, place)?;
             }
         }
@@ -277,10 +341,10 @@ fn table_in_name(path: &str) -> Option<(String, String)> {
 fn release_printing(header: &Header) -> Option<Release> {
     let has = |column| header.has(column);
     if header.kind == Kind::Partitions && has(Column::StorageSize) {
-        Some(Release::V3_5)
+        Some(V3_5)
     } else if has(Column::DataVersion) || has(Column::Profile) || has(Column::TableName) {
-        Some(Release::V3_3)
+        Some(V3_3)
     } else {
-        (has(Column::AsyncWrite) || header.kind == Kind::Jobs).then_some(Release::V3_1)
+        (has(Column::AsyncWrite) || header.kind == Kind::Jobs).then_some(V3_1)
     }
 }

@@ -1,80 +1,62 @@
-//! Jobs that fail, never publish or never end.
+//! Transactions that are not published, and jobs that do not end.
 
-use super::{CASES_SHOWN, Case, max_score};
-use crate::exports::facts::JobRow;
+use super::{CASES_SHOWN, Case};
+use crate::exports::facts::{JobRow, PartitionRow};
 use crate::report::{Finding, Severity};
 use crate::{sql, words};
 use lakepress_core::explain::Span;
-use lakepress_core::{PartitionId, Status};
 use std::cmp::Reverse;
 
-/// Two failures in a row may be chance; three are a loop.
-const LOOP_FAILURES: usize = 3;
 /// Publishing normally takes about a second.
 const UNPUBLISHED_MS: u64 = 30_000;
+/// A visible version of this age is stuck if others are committed behind it.
+const STALE_VERSION_MS: u64 = 2 * 60_000;
+/// No burst of loads leaves this many unpublished on an idle partition, or on any partition.
+const MANY_UNPUBLISHED: u64 = 10;
+const TOO_MANY_UNPUBLISHED: u64 = 50;
 const LONG_JOB_MS: u64 = 30 * 60_000;
-const PARTIAL_SUCCESS: &str = "lake_compaction_allow_partial_success";
 
-pub fn failure_loop(case: &Case) -> Option<Finding> {
-    let mut loops = Vec::new();
-    for (id, jobs) in &case.cluster.jobs {
-        // A job that has committed has broken the loop, even if it is not yet published.
-        let ended = jobs.iter().rev().filter(|job| job.finished_ms.or(job.committed_ms).is_some());
-        let failures: Vec<_> = ended.take_while(|job| job.error.is_some()).collect();
-        let stopped = |status| matches!(status, Status::Disabled | Status::BelowThreshold);
-        if failures.len() >= 2 && !case.partition(*id).is_some_and(|it| stopped(it.status)) {
-            loops.push((*id, failures.len(), *failures[0]));
-        }
-    }
-    loops.sort_by_key(|(_, failures, _)| Reverse(*failures));
-    let severity =
-        if loops.first()?.1 >= LOOP_FAILURES { Severity::Critical } else { Severity::Warning };
-    let ids: Vec<_> = loops.iter().map(|(id, ..)| *id).collect();
-    let mut finding = Finding::new(
-        "failure_loop",
-        severity,
-        format!("Failure loop on {}", case.subject(&ids)),
-        &ids,
-    );
+pub fn version_gap(case: &Case) -> Option<Finding> {
+    let judged = |row: &PartitionRow| {
+        let gap = row.next_version?.checked_sub(row.version?)?;
+        let is_stale =
+            row.version_ms.is_some_and(|at_ms| case.cluster.since(at_ms) >= STALE_VERSION_MS);
+        let severity = match (gap.checked_sub(1)?, is_stale) {
+            (MANY_UNPUBLISHED.., true) => Severity::Critical,
+            (TOO_MANY_UNPUBLISHED.., _) | (2.., true) => Severity::Warning,
+            // The first load after a pause looks just like this for a moment.
+            (1, true) => Severity::Note,
+            _ => return None,
+        };
+        (!case.is_named(row.id, &["unpublished_commit"])).then_some((
+            severity,
+            gap,
+            row.id,
+            row.version_ms,
+        ))
+    };
+    let mut stuck: Vec<_> = case.cluster.exports.partitions.iter().filter_map(judged).collect();
+    stuck.sort_unstable_by_key(|it| Reverse(*it));
+    let severity = stuck.first()?.0;
+    stuck.retain(|it| it.0 >= severity.min(Severity::Warning));
+    let ids: Vec<_> = stuck.iter().map(|it| it.2).collect();
+    let state = if severity == Severity::Note { "may be stuck" } else { "is stuck" };
+    let title = format!("Publishing {state} on {}", case.subject(&ids));
+    let mut finding = Finding::new("stuck_publishing", severity, title, &ids);
     finding.evidence = case.each(&ids, |index| {
-        let (id, failures, last) = loops[index];
-        let until_ms = case.explainer.partition(PartitionId(id)).and_then(|it| it.until_ms);
-        let wait =
-            until_ms.zip(case.cluster.now_ms).map(|(until_ms, now_ms)| Span(until_ms - now_ms));
-        let score = case
-            .partition(id)
-            .filter(|it| it.scores.is_some())
-            .map(|it| words::score(max_score(it)));
-        format!(
-            "{failures} failures in a row, the last {}{}{}.",
-            case.ago(last.finished_ms.unwrap_or(0)),
-            wait.map(|wait| format!("; next try in {wait}")).unwrap_or_default(),
-            score.map(|score| format!("; max score {score}")).unwrap_or_default(),
-        )
+        let (_, gap, _, version_ms) = stuck[index];
+        let age = version_ms.map(|at_ms| format!(", which last moved {}", case.ago(at_ms)));
+        format!("the next version is {gap} ahead of the visible one{}.", age.unwrap_or_default())
     });
-    let shown = loops.iter().take(CASES_SHOWN).enumerate().rev();
-    for (index, (.., last)) in shown {
-        let error = words::bounded(last.error.clone().unwrap_or_default());
-        finding.evidence.insert(index + 1, format!("Last error: {error}"));
+    finding.advice = "Committed loads and compactions stay invisible behind the oldest, so more slots will not \
+                      help. Find the oldest COMMITTED transaction and its error here, and in the leader's fe.log:"
+        .into();
+    let dbs = case.databases(&ids);
+    finding.sql.extend(dbs.into_iter().take(CASES_SHOWN).filter_map(sql::running_transactions));
+    if finding.sql.is_empty() {
+        finding.sql.push(sql::TRANSACTIONS.into());
     }
-    advise(case, loops[0].2, &mut finding);
     Some(finding)
-}
-
-fn advise(case: &Case, failure: &JobRow, finding: &mut Finding) {
-    let error = failure.error.as_deref().unwrap_or_default().to_ascii_lowercase();
-    finding.advice = "More slots will not help. ".into();
-    if error.contains("memory") || error.contains("mem limit") {
-        finding.advice += "The node ran out of memory: give it more, or run less on it.";
-        return;
-    }
-    finding.advice += &format!("Search the nodes' logs for transaction {}.", failure.txn);
-    let is_off = case.cluster.exports.live.values.get(PARTIAL_SUCCESS) == Some(&false.into());
-    if is_off && error.contains("tablet") {
-        finding.advice +=
-            " If one tablet is at fault, this lets the others commit, in every table:";
-        finding.sql.push(sql::admin_set(PARTIAL_SUCCESS, true));
-    }
 }
 
 pub fn unpublished(case: &Case) -> Option<Finding> {
@@ -83,7 +65,6 @@ pub fn unpublished(case: &Case) -> Option<Finding> {
     let mut stuck: Vec<_> =
         committed.filter(|(at_ms, ..)| case.cluster.since(*at_ms) >= UNPUBLISHED_MS).collect();
     stuck.sort_unstable();
-    let (_, first, first_txn) = *stuck.first()?;
     let ids: Vec<_> = stuck.iter().map(|(_, id, _)| *id).collect();
     let title = format!("Committed but not published: {}", case.subject(&ids));
     let mut finding = Finding::new("unpublished_commit", Severity::Critical, title, &ids);
@@ -100,12 +81,11 @@ pub fn unpublished(case: &Case) -> Option<Finding> {
     finding.advice = "Later loads stay invisible behind it. It holds no slots, so more slots will not help, \
                       and it cannot be cancelled. Look for the publish error here and in the leader's fe.log."
         .into();
-    let db = case
-        .cluster
-        .row(first)
-        .and_then(|row| sql::identifier(case.cluster.table(row).db.as_ref()?));
-    finding.sql.extend(db.map(|db| format!("SHOW TRANSACTION FROM {db} WHERE id = {first_txn};")));
-    Some(finding)
+    finding.sql.extend(stuck.iter().take(CASES_SHOWN).filter_map(|(_, id, txn)| {
+        let db = sql::identifier(case.databases(&[*id]).first()?)?;
+        Some(format!("SHOW TRANSACTION FROM {db} WHERE id = {txn};"))
+    }));
+    (!ids.is_empty()).then_some(finding)
 }
 
 pub fn long_running(case: &Case) -> Option<Finding> {

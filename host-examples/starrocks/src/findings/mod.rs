@@ -1,46 +1,71 @@
 //! What is wrong with a cluster. These modules judge the core's answers; they decide nothing.
 
+mod cause;
+mod failures;
+mod idle;
 mod jobs;
 mod nodes;
+mod profiles;
 mod queue;
 mod scores;
 mod settings;
 
-use crate::cluster::{Cluster, FIRST_MADE_UP_ID};
+use crate::cluster::{Cluster, FIRST_MADE_UP_ID, FIRST_UNNUMBERED_ID};
+use crate::release::MANUAL_FORCES_BASE;
 use crate::report::{Finding, PartitionStatus, Severity};
-use crate::words;
+use crate::{sql, words};
 use lakepress_core::explain::Span;
+use lakepress_core::settings::Values;
 use lakepress_core::{Explainer, PartitionId, Status};
 use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
 
 /// Cases of one finding that get a line of evidence.
 const CASES_SHOWN: usize = 3;
+/// StarRocks' manual calls a max score above this unhealthy.
+const UNHEALTHY_SCORE: f64 = 100.0;
 
 pub fn find(
     cluster: &Cluster,
     explainer: &Explainer,
     partitions: &[PartitionStatus],
 ) -> Vec<Finding> {
-    let case = Case { cluster, explainer, partitions };
-    // Within a severity, causes come before their effects.
-    let checks = [
-        queue::switched_off,
-        nodes::none_alive,
-        scores::loads,
-        jobs::failure_loop,
-        jobs::unpublished,
-        nodes::dead,
-        nodes::slow,
-        jobs::long_running,
-        queue::slots_exhausted,
-        queue::hot_tablet,
-        settings::disabled,
-        settings::disabled_in_vain,
-        settings::conf_disagrees,
-    ];
-    let mut findings: Vec<_> = checks.iter().filter_map(|check| check(&case)).collect();
-    findings.sort_by_key(|finding| Reverse(finding.severity));
-    findings
+    let ends = cluster.exports.jobs.values().filter_map(|job| job.finished_ms);
+    let is_full = ends.clone().count() >= cluster.settings.values().history_size as usize;
+    let mut case = Case {
+        cluster,
+        explainer,
+        partitions,
+        forgotten_before_ms: ends.min().filter(|_| is_full),
+        findings: Vec::new(),
+        named: HashSet::new(),
+    };
+    // Causes come before their effects, so that a check can leave out what an earlier one explains.
+    case.add(queue::switched_off(&case));
+    case.add(nodes::none_alive(&case));
+    case.add(scores::loads(&case));
+    case.add(failures::jobs(&case));
+    case.add(failures::tablets(&case));
+    case.add(jobs::unpublished(&case));
+    case.add(jobs::version_gap(&case));
+    case.add(profiles::partial_success(&case));
+    case.add(profiles::useless_success(&case));
+    case.add(idle::due_but_idle(&case));
+    case.add(nodes::dead(&case));
+    case.add(profiles::remote_reads(&case));
+    case.add(profiles::queueing(&case));
+    case.add(nodes::silent(&case));
+    case.add(nodes::slow(&case));
+    case.add(jobs::long_running(&case));
+    case.add(queue::slots_exhausted(&case));
+    case.add(queue::hot_tablet(&case));
+    case.add(settings::long_delay(&case));
+    case.add(settings::disabled(&case));
+    case.add(settings::disabled_in_vain(&case));
+    case.add(settings::conf_disagrees(&case));
+    case.add(scores::unexplained(&case));
+    case.findings.sort_by_key(|finding| Reverse(finding.severity));
+    case.findings
 }
 
 /// All that the checks look at.
@@ -49,9 +74,64 @@ struct Case<'a> {
     explainer: &'a Explainer<'a>,
     /// In order of id.
     partitions: &'a [PartitionStatus],
+    /// If the job list is full, jobs that ended before this time may have left it.
+    forgotten_before_ms: Option<u64>,
+    findings: Vec<Finding>,
+    /// Each partition of a finding above a note, with that finding's code.
+    named: HashSet<(u64, &'static str)>,
 }
 
 impl Case<'_> {
+    fn add(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            if finding.severity > Severity::Note {
+                self.named.extend(finding.partitions.iter().map(|id| (id.0, finding.code)));
+            }
+            self.findings.push(finding);
+        }
+    }
+
+    fn is_named(&self, id: u64, codes: &[&'static str]) -> bool {
+        codes.iter().any(|code| self.named.contains(&(id, *code)))
+    }
+
+    fn values(&self) -> &Values {
+        self.cluster.settings.values()
+    }
+
+    /// Whether its score is half way to unhealthy, and well above the threshold. Busy clusters that
+    /// keep up also make partitions wait, so waiting alone is no trouble.
+    fn is_behind(&self, partition: &PartitionStatus) -> bool {
+        max_score(partition) >= (UNHEALTHY_SCORE / 2.0).max(2.0 * self.values().min_score)
+    }
+
+    fn databases(&self, ids: &[u64]) -> BTreeSet<&str> {
+        ids.iter()
+            .filter_map(|id| self.cluster.table(self.cluster.row(*id)?).db.as_deref())
+            .collect()
+    }
+
+    /// Adds the statements that compact the worst partitions by hand and gives their cost, if the
+    /// release has them.
+    fn manual_compaction(&self, ids: &[u64], finding: &mut Finding) -> Option<&'static str> {
+        let statement = |id: &u64| {
+            // The statement does not find a temporary partition.
+            let row = self.cluster.row(*id).filter(|row| !row.temporary)?;
+            let table = self.cluster.table(row);
+            let [db, table, partition] =
+                [table.db.as_deref()?, table.name.as_deref()?, &row.name].map(sql::identifier);
+            Some(format!("ALTER TABLE {}.{} COMPACT {};", db?, table?, partition?))
+        };
+        self.values().manual_requests.then(|| {
+            finding.sql.extend(ids.iter().take(CASES_SHOWN).filter_map(statement));
+            if self.cluster.release.has(MANUAL_FORCES_BASE) {
+                "It forces a base compaction, which can rewrite the whole partition, and is refused for a materialized view."
+            } else {
+                "It is refused for a materialized view."
+            }
+        })
+    }
+
     fn partition(&self, id: u64) -> Option<&PartitionStatus> {
         let found = self.partitions.binary_search_by_key(&id, |it| it.id.0);
         found.ok().map(|index| &self.partitions[index])
@@ -64,7 +144,8 @@ impl Case<'_> {
     /// `shop.orders.p1 (20117)`
     fn label(&self, id: u64) -> String {
         let name = self.cluster.name(id);
-        if self.cluster.row(id).is_some() { format!("{name} ({id})") } else { name }
+        let shows_id = name.rsplit('.').next() == Some(&id.to_string());
+        if id < FIRST_MADE_UP_ID && !shows_id { format!("{name} ({id})") } else { name }
     }
 
     /// The one partition by name, or else how many there are.
@@ -92,10 +173,6 @@ impl Case<'_> {
             0 => "just now".into(),
             age_ms => format!("{} ago", Span(age_ms)),
         }
-    }
-
-    fn setting(&self, key: &str) -> String {
-        self.cluster.settings.get(key).map(|entry| entry.value.to_string()).unwrap_or_default()
     }
 }
 
@@ -129,7 +206,7 @@ fn capitalised(mut text: String) -> String {
 
 impl Finding {
     fn new(code: &'static str, severity: Severity, title: String, ids: &[u64]) -> Self {
-        let real = ids.iter().filter(|id| **id < FIRST_MADE_UP_ID);
+        let listed = ids.iter().filter(|id| !(FIRST_MADE_UP_ID..FIRST_UNNUMBERED_ID).contains(id));
         Self {
             code,
             severity,
@@ -138,7 +215,7 @@ impl Finding {
             advice: String::new(),
             sql: Vec::new(),
             fe_conf: Vec::new(),
-            partitions: real.copied().map(PartitionId).collect(),
+            partitions: listed.copied().map(PartitionId).collect(),
         }
     }
 }

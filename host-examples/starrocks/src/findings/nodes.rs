@@ -2,10 +2,10 @@
 
 use super::{Case, worst_few};
 use crate::cluster::FIRST_MADE_UP_ID;
-use crate::config::MAX_TASKS;
 use crate::report::{Finding, Severity};
 use crate::words::{count, list};
-use std::collections::BTreeMap;
+use lakepress_core::explain::Span;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Younger jobs say too little about their nodes.
 const JUDGED_AFTER_MS: u64 = 2 * 60_000;
@@ -45,8 +45,8 @@ pub fn dead(case: &Case) -> Option<Finding> {
         let error = node.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
         format!("{name} {}{error}", silence.as_deref().unwrap_or("does not answer"))
     }));
-    let per_node = case.setting("slots_per_node");
-    finding.advice = if case.setting(MAX_TASKS).starts_with('-') {
+    let per_node = case.values().slots_per_node;
+    finding.advice = if case.values().max_tasks < 0 {
         format!(
             "Restart or replace it: each live node adds {per_node} slots, and the threads to use them."
         )
@@ -54,6 +54,35 @@ pub fn dead(case: &Case) -> Option<Finding> {
         "Restart or replace it: the limit is fixed, so the other nodes carry its share.".into()
     };
     Some(finding)
+}
+
+/// Nodes that have finished all their tablets of a job, and whose answer has not reached the leader.
+pub fn silent(case: &Case) -> Option<Finding> {
+    let cluster = case.cluster;
+    let mut owed = BTreeMap::<u64, Vec<(u64, u64)>>::new();
+    for (id, job) in cluster.running().filter(|(_, job)| job.committed_ms.is_none()) {
+        let mut done = BTreeMap::new();
+        for tablet in cluster.tablets(job.txn) {
+            let is_long_done =
+                tablet.finished_ms.is_some_and(|at_ms| cluster.since(at_ms) >= JUDGED_AFTER_MS);
+            *done.entry(tablet.node).or_insert(true) &= is_long_done;
+        }
+        done.retain(|_, is_done| *is_done);
+        done.keys().for_each(|node| owed.entry(*node).or_default().push((id, job.txn)));
+    }
+    let jobs: BTreeSet<_> = owed.values().flatten().copied().collect();
+    let ids: Vec<_> = jobs.iter().map(|(id, _)| *id).collect();
+    let title = format!("Finished work is not reported by node {}", list(owed.keys()));
+    let mut finding = Finding::new("silent_node", Severity::Warning, title, &ids);
+    finding.evidence = worst_few(owed.iter().map(|(node, jobs)| {
+        let names = list(jobs.iter().map(|(id, _)| case.label(*id)));
+        format!("Node {node} finished its tablets of {names} over {} ago.", Span(JUDGED_AFTER_MS))
+    }));
+    finding.advice =
+        "These jobs keep their slots for up to a day. Check that node's log and its connection to \
+                      the leader; restarting it fails them, and they are tried again."
+            .into();
+    (!ids.is_empty()).then_some(finding)
 }
 
 /// Percentages summed over one node's tablets, for it and for the others in the same jobs.
@@ -67,14 +96,17 @@ struct Progress {
 
 pub fn slow(case: &Case) -> Option<Finding> {
     let mut nodes = BTreeMap::<u64, Progress>::new();
-    for (id, job) in case.cluster.running() {
+    // A tablet that fails has its own finding, and says nothing of its node's speed.
+    let judged =
+        |id: u64| case.cluster.shows_all_tablets() && !case.is_named(id, &["tablet_error"]);
+    for (id, job) in case.cluster.running().filter(|(id, _)| judged(*id)) {
         if job.committed_ms.is_some() || case.cluster.since(job.started_ms) < JUDGED_AFTER_MS {
             continue;
         }
         let mut shares = BTreeMap::<u64, (f64, f64)>::new();
         for tablet in case.cluster.tablets(job.txn) {
             let (tablets, percent) = shares.entry(tablet.node).or_default();
-            (*tablets, *percent) = (*tablets + 1.0, *percent + tablet.percent? as f64);
+            (*tablets, *percent) = (*tablets + 1.0, *percent + tablet.percent?);
         }
         let (reported, percent) =
             shares.values().fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));

@@ -1,11 +1,12 @@
-//! What the scores cost loads.
+//! High scores, and what they cost loads.
 
-use super::{Case, highest_first, ids_of, max_score};
-use crate::Release;
-use crate::report::{Finding, Severity};
+use super::{Case, UNHEALTHY_SCORE, highest_first, ids_of, max_score};
+use crate::release::SLOWDOWN_OVERLOOKS;
+use crate::report::{Finding, PartitionStatus, Severity};
 use crate::words::score;
 use lakepress_core::explain::Span;
-use lakepress_core::slowdown;
+use lakepress_core::{Status, slowdown};
+use std::collections::HashSet;
 
 /// A score above this share of a limit is close to it.
 const CLOSE: f64 = 0.8;
@@ -51,8 +52,35 @@ pub fn loads(case: &Case) -> Option<Finding> {
     ));
     finding.advice =
         "Only compaction lowers a score; meanwhile load less often, in larger batches.".into();
-    if case.cluster.release >= Release::V3_5 {
-        finding.advice += " (3.5 can overlook a new partition's score, and let its loads through.)";
+    if case.cluster.release.has(SLOWDOWN_OVERLOOKS) {
+        finding.advice +=
+            " (This release can overlook a new partition's score, and let its loads through.)";
     }
     Some(finding)
+}
+
+/// The last check: a score that is unhealthy is never left without a word.
+pub fn unexplained(case: &Case) -> Option<Finding> {
+    let named: HashSet<_> = case.named.iter().map(|(id, _)| *id).collect();
+    // The finding on loads already counts every partition above its threshold.
+    let slowed = slowdown::threshold(&case.cluster.settings).unwrap_or(f64::INFINITY);
+    let is_high = |it: &&PartitionStatus| {
+        max_score(it) > UNHEALTHY_SCORE && max_score(it) <= slowed && !named.contains(&it.id.0)
+    };
+    let high = highest_first(case.partitions.iter().filter(is_high));
+    let ids = ids_of(&high);
+    let title = format!("High score with no cause in sight: {}", case.subject(&ids));
+    let mut finding = Finding::new("high_score", Severity::Warning, title, &ids);
+    finding.evidence = case.each(&ids, |index| {
+        format!("max score {}; it is {}.", score(max_score(high[index])), high[index].status)
+    });
+    finding.advice = format!(
+        "Queries slow down above about {UNHEALTHY_SCORE}. One large load can do this for a while, so capture again \
+         in a few minutes. If the score has not fallen, load less often or give compaction more threads."
+    );
+    if high.iter().any(|it| it.status == Status::BelowThreshold) {
+        finding.advice +=
+            " The selector's threshold is set so high that some of this is never compacted.";
+    }
+    (!ids.is_empty()).then_some(finding)
 }

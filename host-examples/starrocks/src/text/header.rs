@@ -30,9 +30,10 @@ macro_rules! columns {
 columns! {
     DbName TableName PartitionName PartitionId CompactVersion VisibleVersion VisibleVersionTime
     NextVersion Buckets AvgCs P50Cs MaxCs StoragePath StorageSize DataVersion AsyncWrite
+    TableId IsTemp EnableDataCache
     Partition TxnId StartTime CommitTime FinishTime Error Profile
-    BeId TabletId Progress PublishTime
-    BackendId ComputeNodeId Ip Alive LastHeartbeat ErrMsg Version WarehouseName
+    BeId TabletId Progress Runs Status PublishTime
+    BackendId ComputeNodeId Ip Alive LastHeartbeat ErrMsg Version WarehouseName DataCacheMetrics
     Key Value Now
 }
 
@@ -65,7 +66,7 @@ impl Header {
         }
         if let Some(missing) = needed.iter().find(|column| !has(**column)) {
             let cause = match missing {
-                Column::AvgCs if !has(Column::MaxCs) => ", or the cluster is not shared-data",
+                Column::MaxCs if !has(Column::AvgCs) => ", or the cluster is not shared-data",
                 _ => "",
             };
             let name = NAMES[*missing as usize];
@@ -92,7 +93,9 @@ impl Header {
     /// A column whose values start with a digit, which tells a row from other text cheaply.
     pub fn numeric_place(&self) -> Option<usize> {
         use Column::*;
-        [PartitionId, TxnId, BackendId, ComputeNodeId, Now].iter().find_map(|id| self.place(*id))
+        [PartitionId, TxnId, BackendId, ComputeNodeId, Now, MaxCs]
+            .iter()
+            .find_map(|id| self.place(*id))
     }
 }
 
@@ -100,7 +103,7 @@ impl Header {
 fn kind_of(has: impl Fn(Column) -> bool) -> Option<(Kind, &'static [Column])> {
     use Column::*;
     Some(if has(MaxCs) || has(PartitionId) && has(PartitionName) {
-        (Kind::Partitions, &[PartitionId, AvgCs, P50Cs, MaxCs, Buckets])
+        (Kind::Partitions, &[MaxCs])
     } else if has(Partition) && has(TxnId) {
         (Kind::Jobs, &[StartTime, CommitTime, FinishTime, Error])
     } else if has(BeId) && has(TxnId) && !has(PublishTime) {

@@ -1,8 +1,11 @@
 //! Finds the results in a text, whatever their layout and whatever stands around them.
 
+mod boxes;
 mod delimited;
 mod header;
+mod headless;
 mod lines;
+pub mod log;
 mod row;
 mod shape;
 mod statement;
@@ -28,13 +31,18 @@ pub trait Sink {
     fn empty(&mut self, kind: Kind);
     /// A `key = value` line outside any result.
     fn property(&mut self, text: &str, line: usize) -> Result<(), Error>;
+    fn log_entry(&mut self, text: &str);
+    /// This line begins something that is no export: a title, a remark or another result.
+    fn passed_over(&mut self, line: usize);
     /// Something may have been lost here.
     fn doubt(&mut self, line: usize, message: &str);
 }
 
 pub fn scan(text: &str, sink: &mut dyn Sink) -> Result<(), Error> {
+    let text = boxes::redraw(text);
     let mut scanner = Scanner {
-        lines: Lines::new(text),
+        lines: Lines::new(&text),
+        last_unread: None,
         sink,
         sql: String::new(),
         statements: VecDeque::new(),
@@ -61,6 +69,8 @@ struct Scanner<'a> {
     db: Option<String>,
     /// The client has followed some result with its count of rows.
     counts_rows: bool,
+    /// The last line that looked like data and was not understood.
+    last_unread: Option<usize>,
     splitter: delimited::Splitter,
 }
 
@@ -69,28 +79,72 @@ impl<'a> Scanner<'a> {
     fn step(&mut self, line: Line<'a>) -> Result<(), Error> {
         let number = line.number;
         match shape::of(line.text) {
-            Shape::Border => return self.table(),
+            Shape::Border => return if self.headless()? { Ok(()) } else { self.table() },
             Shape::RowMark(_) => return self.vertical(),
             Shape::Count(count) => self.count_alone(count, number)?,
             Shape::NoResult => drop(self.next_statement()),
+            Shape::Failed => self.failed(line),
+            Shape::Log => self.sink.log_entry(line.text.trim()),
             Shape::Sql(sql) => {
                 // A `USE` has no result, and still counts.
-                self.next_statement();
+                let unanswered = self.next_statement();
+                // The client prints errors elsewhere, and no other export shows what this one lacks.
+                if self.counts_rows && unanswered.table.is_some() {
+                    self.sink.doubt(number, "the statement before this line has no result");
+                }
                 self.statements.clear();
                 self.sql = sql.into();
             }
             Shape::MoreSql(sql) => self.sql.extend([" ", sql]),
+            // A statement that is echoed or quoted has no arrows before its later lines.
+            Shape::Other | Shape::Property if self.is_within_statement(line) => {
+                self.sql.extend([" ", line.text]);
+            }
             Shape::Property => self.sink.property(line.text, number)?,
             Shape::Chatter => {}
+            Shape::Other if self.headless()? => return Ok(()),
             Shape::Other if self.table_lacks_its_top(line) => return self.table(),
-            Shape::Other => {
-                if let Some((header, separator)) = self.splitter.header(line)? {
-                    return self.delimited(&header, separator);
-                }
-            }
+            Shape::Other => match self.splitter.header(line)? {
+                Some((header, separator)) => return self.delimited(&header, separator),
+                None => self.unread(line),
+            },
         }
         self.lines.next();
         Ok(())
+    }
+
+    fn is_within_statement(&self, line: Line) -> bool {
+        let first = line.text.split_whitespace().next().unwrap_or_default();
+        let clauses = ["from", "where", "and", "or", "order", "group", "limit", "like"];
+        !self.sql.is_empty()
+            && !self.sql.trim_end().ends_with(';')
+            && clauses.iter().any(|clause| clause.eq_ignore_ascii_case(first))
+    }
+
+    /// The line itself is never repeated, as it could hold a secret.
+    fn unread(&mut self, line: Line) {
+        if !shape::looks_like_data(line.text) {
+            return self.sink.passed_over(line.number);
+        }
+        if self.last_unread.replace(line.number).is_none_or(|last| last + 2 < line.number) {
+            self.sink.doubt(
+                line.number,
+                "the rows from here on were not read: no known header is above them",
+            );
+        }
+    }
+
+    fn failed(&mut self, line: Line) {
+        let statement = self.next_statement();
+        if line.text.to_ascii_lowercase().contains("access denied") {
+            let doubt = "a statement was denied: the account needs OPERATE on SYSTEM, and some privilege on each table";
+            self.sink.doubt(line.number, doubt);
+        } else if statement.table.is_some() {
+            self.sink.doubt(line.number, "a statement failed, so a table's partitions are missing");
+        } else {
+            // If its result is needed, the report lists it as not given.
+            self.sink.passed_over(line.number);
+        }
     }
 
     /// A count of rows with no result above it.
@@ -108,13 +162,26 @@ impl<'a> Scanner<'a> {
     }
 
     fn next_statement(&mut self) -> Statement {
-        self.statements.extend(statement::parse(&std::mem::take(&mut self.sql), &mut self.db));
+        self.peek_statement();
         self.statements.pop_front().unwrap_or_default()
+    }
+
+    fn peek_statement(&mut self) -> Statement {
+        self.statements.extend(statement::parse(&std::mem::take(&mut self.sql), &mut self.db));
+        self.statements.front().cloned().unwrap_or_default()
     }
 
     fn begin(&mut self, header: Option<&Header>, line: usize) {
         let mut statement = self.next_statement();
-        let Some(header) = header else { return };
+        let Some(header) = header else {
+            return match statement.kind {
+                Some(_) => self.sink.doubt(
+                    line,
+                    "this result was not read: it lacks the columns that lakepress needs",
+                ),
+                None => self.sink.passed_over(line),
+            };
+        };
         // In batch form an empty result prints nothing, and leaves its statement behind.
         while statement.kind != Some(header.kind) && !self.statements.is_empty() {
             statement = self.next_statement();
@@ -134,6 +201,14 @@ impl<'a> Scanner<'a> {
         }
         let cause = format!("the client counted {count} rows, but {rows} stand above this line");
         Err(Error::at(line.number, cause))
+    }
+
+    /// Passes the client's count of rows, where the rows are known to be a selection.
+    fn skip_count(&mut self) {
+        if self.lines.peek_filled().is_some_and(|it| matches!(shape::of(it.text), Shape::Count(_)))
+        {
+            self.lines.next();
+        }
     }
 
     /// Ends a result that has no closing border.

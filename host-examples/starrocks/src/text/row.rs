@@ -38,8 +38,15 @@ impl Row<'_> {
         self.required(column, self.integer(column))
     }
 
-    pub fn score(&self, column: Column) -> Result<f64, Error> {
-        self.required(column, self.parsed(column, |cell| values::number(cell, self.decimal_comma)))
+    /// The score, unless the result has no such column.
+    pub fn score(&self, column: Column) -> Result<Option<f64>, Error> {
+        let score = self.parsed(column, |cell| values::number(cell, self.decimal_comma));
+        self.header.has(column).then(|| self.required(column, score)).transpose()
+    }
+
+    /// As [`id`](Self::id), unless the result has no such column.
+    pub fn id_if_listed(&self, column: Column) -> Result<Option<u64>, Error> {
+        self.header.has(column).then(|| self.id(column)).transpose()
     }
 
     pub fn time(&self, column: Column) -> Result<Option<u64>, Error> {
@@ -48,6 +55,11 @@ impl Row<'_> {
 
     pub fn flag(&self, column: Column) -> Result<bool, Error> {
         self.required(column, self.parsed(column, values::flag))
+    }
+
+    /// Whether the cell is this flag. It is for columns that only refine advice.
+    pub fn says(&self, column: Column, flag: bool) -> bool {
+        self.text(column).is_some_and(|cell| values::flag(cell) == Ok(flag))
     }
 
     pub fn required<T>(&self, column: Column, value: Result<Option<T>, Error>) -> Result<T, Error> {

@@ -1,6 +1,6 @@
 //! What a line is, judged by itself.
 
-use super::statement;
+use super::{log, statement};
 
 pub enum Shape<'a> {
     /// `+----+----+`
@@ -9,8 +9,12 @@ pub enum Shape<'a> {
     RowMark(usize),
     /// `3 rows in set` or `Empty set`
     Count(usize),
-    /// `ERROR 1064 …` or `Query OK`: a statement ended with no result.
+    /// `Query OK`: a statement ended with no result.
     NoResult,
+    /// `ERROR 1064 …`
+    Failed,
+    /// A line of a node's or a frontend's log.
+    Log,
     Sql(&'a str),
     /// `-> FROM t`
     MoreSql(&'a str),
@@ -21,7 +25,8 @@ pub enum Shape<'a> {
     Other,
 }
 
-const CHATTER: [&str; 11] = [
+const CHATTER: [&str; 12] = [
+    "database changed",
     "#",
     "--",
     "```",
@@ -47,8 +52,12 @@ pub fn of(line: &str) -> Shape<'_> {
         Shape::Count(0)
     } else if let Some(count) = count(line) {
         Shape::Count(count)
-    } else if starts("query ok") || starts("error ") && line[6..].starts_with(char::is_numeric) {
+    } else if starts("query ok") {
         Shape::NoResult
+    } else if starts("error ") && line[6..].starts_with(char::is_numeric) {
+        Shape::Failed
+    } else if log::is_entry(line) {
+        Shape::Log
     } else if let Some(sql) = line.strip_prefix("->") {
         Shape::MoreSql(sql)
     } else if let Some(sql) = statement::typed(line) {
@@ -60,6 +69,16 @@ pub fn of(line: &str) -> Shape<'_> {
     } else {
         Shape::Other
     }
+}
+
+/// Whether a line that was not understood has the look of a row, and not of a title or a remark.
+pub fn looks_like_data(line: &str) -> bool {
+    let cells = |separator| line.split(separator).filter(|cell| !cell.trim().is_empty()).count();
+    line.trim_start().starts_with(['{', '<'])
+        || line.contains(char::is_numeric)
+            && (cells("\t") > 2
+                || cells("|") > 1
+                || [",", ";", "  "].map(cells).iter().any(|it| *it > 3))
 }
 
 pub fn is_border(line: &str) -> bool {

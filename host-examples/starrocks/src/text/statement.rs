@@ -1,6 +1,7 @@
 //! The statements in a transcript. They name what a header cannot: a table, or an empty result.
 
 use super::header::Kind;
+use super::shape::is_identifier;
 
 const VERBS: [&str; 6] = ["select", "show", "admin", "use", "exit", "quit"];
 
@@ -9,6 +10,8 @@ pub struct Statement {
     pub kind: Option<Kind>,
     pub db: Option<String>,
     pub table: Option<String>,
+    /// What a `SELECT` lists, if that is nothing but the names of columns.
+    pub columns: Vec<String>,
     /// It has a `WHERE` or a `LIMIT`.
     pub filtered: bool,
 }
@@ -43,21 +46,52 @@ pub fn parse(sql: &str, db: &mut Option<String>) -> Vec<Statement> {
                     table: path.pop(),
                     db: path.pop().or_else(|| db.clone()),
                     filtered: has("where") || has("limit"),
+                    ..Statement::default()
                 });
+            }
+            [_, noun, Token::Quoted(path), ..] if is(noun, "proc") && path.contains("dbs/") => {
+                statements.push(proc_partitions(path).unwrap_or_default());
             }
             _ => {
                 let words: Vec<_> = tokens.iter().filter_map(Token::text).collect();
                 let (kind, filtered) = (kind_named(&words.join(" ")), has("where") || has("limit"));
-                statements.push(Statement { kind, filtered, ..Statement::default() });
+                let columns = selected(tokens).unwrap_or_default();
+                statements.push(Statement { kind, filtered, columns, ..Statement::default() });
             }
         }
     }
     statements
 }
 
+/// `SHOW PROC '/dbs/DB/TABLE/partitions'`, where ids may stand for the names.
+fn proc_partitions(path: &str) -> Option<Statement> {
+    let [_, db, table, list] = path.trim_matches('/').split('/').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let name = |part: &str| part.parse::<u64>().is_err().then(|| part.into());
+    list.to_ascii_lowercase().ends_with("partitions").then(|| Statement {
+        kind: Some(Kind::Partitions),
+        db: name(db).filter(|_| name(table).is_some()),
+        table: name(table),
+        ..Statement::default()
+    })
+}
+
+fn selected(tokens: &[Token]) -> Option<Vec<String>> {
+    let words: Vec<_> = tokens.iter().map_while(Token::text).collect();
+    let (verb, rest) = words.split_first()?;
+    let names = rest.iter().take_while(|word| !word.eq_ignore_ascii_case("from"));
+    (verb.eq_ignore_ascii_case("select") && names.clone().all(|name| is_identifier(name)))
+        .then(|| names.map(|name| name.to_string()).collect())
+}
+
 /// The result that a statement, or the name of a file, speaks of.
 pub fn kind_named(text: &str) -> Option<Kind> {
     let letters = text.to_ascii_lowercase().replace(|it: char| !it.is_ascii_alphabetic(), "");
+    // That table is about shared-nothing clusters, and its being empty says nothing of the jobs.
+    if letters.contains("becompactions") {
+        return None;
+    }
     let marks = [
         ("partitions", Kind::Partitions),
         ("cloudnativecompactions", Kind::Tablets),

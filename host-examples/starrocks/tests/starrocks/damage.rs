@@ -43,7 +43,7 @@ fn a_fault_names_its_file_line_and_cause() {
     let running = |txn| format!("a.b.1\t{txn}\t2025-06-10 14:00:00\tNULL\tNULL\tNULL\n");
     for (text, message) in [
         ("hello\n".to_string(), "line 1: no header of a known result"),
-        ("PartitionId,PartitionName\n1,p\n".into(), "line 1: the column AvgCs is missing"),
+        ("PartitionId,PartitionName\n1,p\n".into(), "line 1: the column MaxCs is missing"),
         (format!("MaxCS,{partitions}"), "line 1: the header has two columns called MaxCs"),
         (format!("{partitions}1,2,3\n"), "line 2: this row has 3 of the header's 5 values"),
         (format!("{partitions}1,2,3,4,5,6\n"), "line 2: this row has 6 values"),
@@ -134,7 +134,8 @@ fn an_ambiguous_time_that_can_be_done_without_is_warned_of_where_it_matters() {
     for (name, without, warned) in [
         ("show_compute_nodes.csv", "nothing", true),
         ("partitions_meta.csv", "now", true),
-        ("partitions_meta.csv", "nothing", false),
+        ("partitions_meta.csv", "nothing", true),
+        ("show_backends.csv", "nodes", false),
     ] {
         let files = Files::of("3.5/csv").without(&[without]);
         let ambiguous = files.0[name].replace("2025-06-10", "06/10/2025");

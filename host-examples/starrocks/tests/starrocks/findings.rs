@@ -85,10 +85,8 @@ fn scores_near_each_limit_on_loads_are_reported() {
         let files = Files::default()
             .with("p", format!("PartitionId,Buckets,AvgCS,P50CS,MaxCS\n1,4,50,50,{score}\n"));
         assert_eq!(finding(&files.report(), code).unwrap().severity, severity);
-        assert_eq!(
-            files.with("fe.conf", "lake_enable_ingest_slowdown = false").report().findings,
-            []
-        );
+        let never_slowed = files.with("fe.conf", "lake_enable_ingest_slowdown = false").report();
+        assert_eq!(codes(&never_slowed), Vec::from_iter((score > 100).then_some("high_score")));
     }
 }
 

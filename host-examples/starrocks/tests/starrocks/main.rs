@@ -1,15 +1,21 @@
 //! The readers and the diagnosis, on the samples in `tests/exports` and on changed copies of them.
 
+mod calm;
 mod copies;
 mod damage;
+mod field;
 mod findings;
+mod pasted;
+mod planted;
+mod printer;
 mod properties;
+mod releases;
 mod samples;
 mod settings;
 mod subsets;
 
 use lakepress_core::SettingsData;
-use lakepress_starrocks::report::Finding;
+use lakepress_starrocks::report::{Finding, Verdict};
 use lakepress_starrocks::{Diagnosis, Error, Exports, Options, Report};
 use std::collections::BTreeMap;
 
@@ -37,6 +43,11 @@ impl Files {
         };
         let name = |path: &std::path::Path| path.file_name().unwrap().to_str().unwrap().into();
         Self(paths.iter().map(|it| (name(it), std::fs::read_to_string(it).unwrap())).collect())
+    }
+
+    /// One case of `tests/exports/field`.
+    fn field(case: &str) -> Self {
+        Self::of(&format!("field/{case}.txt"))
     }
 
     fn with(mut self, name: &str, text: impl Into<String>) -> Self {
@@ -96,6 +107,10 @@ fn expected(form: &str) -> BTreeMap<u64, String> {
 
 fn finding<'a>(report: &'a Report, code: &str) -> Option<&'a Finding> {
     report.findings.iter().find(|it| it.code == code)
+}
+
+fn codes(report: &Report) -> Vec<&'static str> {
+    report.findings.iter().map(|it| it.code).collect()
 }
 
 fn ids(ids: &[lakepress_core::PartitionId]) -> Vec<u64> {

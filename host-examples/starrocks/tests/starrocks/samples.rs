@@ -19,6 +19,7 @@ fn every_form_gives_the_same_findings_worst_first() {
         ("failure_loop", &[55023]),
         ("unpublished_commit", &[49820]),
         ("loads_slowed", &[55023, 70483, 76059]),
+        ("job_failed", &[45657]),
         ("node_dead", &[]),
         ("slots_exhausted", &[26835, 45657, 72892, 23798]),
         ("hot_tablet", &[23798]),
@@ -28,6 +29,7 @@ fn every_form_gives_the_same_findings_worst_first() {
     let of_3_1: &[(&str, &[u64])] = &[
         ("failure_loop", &[30414]),
         ("unpublished_commit", &[33505]),
+        ("job_failed", &[13898]),
         ("node_dead", &[]),
         ("slots_exhausted", &[13898, 12239]),
         ("hot_tablet", &[12239]),

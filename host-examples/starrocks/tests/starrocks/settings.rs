@@ -41,6 +41,7 @@ fn a_bad_value_is_placed_but_not_repeated() {
 fn admin_set_takes_any_case_quotes_and_comments() {
     for sql in [
         r#"ADMIN SET FRONTEND CONFIG ("lake_compaction_max_tasks" = "64")"#,
+        "ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' = '64') with Persistent;",
         "-- more\nadmin set /* all */ frontend\nconfig('lake_compaction_max_tasks'='64');\n",
         "ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' = '1');
          ADMIN SET FRONTEND CONFIG ('lake_compaction_max_tasks' = '64');",
@@ -100,4 +101,14 @@ fn a_key_with_capitals_is_read_with_a_warning() {
     let warning = "fe.conf, line 1: this is read as lake_compaction_max_tasks, but a frontend \
         ignores a key with capitals.";
     assert_eq!(diagnosis.unwrap().report.warnings, [warning]);
+}
+
+#[test]
+fn any_word_but_true_is_false_and_a_misleading_one_is_warned_of() {
+    let off = SettingsData::default().with("lake_enable_ingest_slowdown", false);
+    for (word, warnings) in [("0", 0), ("FALSE", 0), ("1", 1), ("true # on", 1)] {
+        let line = format!("lake_enable_ingest_slowdown = {word}");
+        assert_eq!(fe_conf::parse(&line).as_ref(), Ok(&off), "{word}");
+        assert_eq!(Files::of("3.5/csv").with("fe.conf", line).report().warnings.len(), warnings);
+    }
 }

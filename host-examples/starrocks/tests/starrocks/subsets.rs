@@ -53,7 +53,7 @@ fn the_jobs_alone_show_a_failure_loop_and_a_stuck_commit() {
     for form in ["3.5/csv", "3.1/mysql-table"] {
         let report = Files::of(form).without(&["show", "meta", "be_", "now", "config"]).report();
         let codes: Vec<_> = report.findings.iter().map(|it| it.code).collect();
-        assert_eq!(codes, ["failure_loop", "unpublished_commit"], "{form}");
+        assert_eq!(codes, ["failure_loop", "unpublished_commit", "job_failed"], "{form}");
         assert_eq!(report.missing.len(), 6);
     }
 }
@@ -67,7 +67,7 @@ fn with_no_nodes_the_columns_give_the_version() {
 }
 
 #[test]
-fn in_3_3_the_disable_list_takes_only_tables_and_a_preset_stands_in() {
+fn in_3_3_the_disable_list_takes_only_tables_and_the_rules_are_said_to_be_unrecorded() {
     let files = Files::of("3.5/mysql-batch").replaced("3.5.0-", "3.3.14-");
     let report = files
         .replaced("disable_ids\t[lake_compaction_disable_tables]", "disable_tables\t[]")
@@ -76,9 +76,7 @@ fn in_3_3_the_disable_list_takes_only_tables_and_a_preset_stands_in() {
         (&*statuses(&report)[&70483], &*statuses(&report)[&91473]),
         ("would_start", "disabled")
     );
-    assert!(
-        report.assumptions[0].contains("3.3.14 is not modelled exactly: the preset starrocks-3.5")
-    );
+    assert!(report.assumptions[0].contains("3.3.14 are read from StarRocks' source"));
     assert!(
         finding(&report, "disabled").unwrap().sql[0].contains("lake_compaction_disable_tables")
     );
