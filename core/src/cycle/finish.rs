@@ -3,8 +3,8 @@
 use super::output::Cycle;
 use super::timeouts;
 use crate::model::{
-    Abort, Cancel, Commit, Failure, FinishedJob, Job, JobState, JobTask, NodeId, Reason, Skip,
-    TableState, TaskState, TxnId,
+    Abort, Cancel, Commit, FailureStreak, FinishedJob, Job, JobState, JobTask, NodeId, Reason,
+    Skip, TableState, TaskState, TxnId,
 };
 use crate::queue::Queue;
 use crate::select::Context;
@@ -162,7 +162,7 @@ pub(super) fn end_unbegun<P>(
         cycle.delay(id, stats.not_before_ms, reason.clone());
     }
     let error = job.error.clone().unwrap_or_else(|| reason.meaning().into());
-    let failure = Failure::after(partition.failure(), reason.clone(), error, now_ms);
+    let failure = FailureStreak::after(partition.failure(), reason.clone(), error, now_ms);
     if let Some(bytes) = job.bytes {
         cycle.booking.budget.refund(context.values().bytes_per_hour, bytes, job.started_ms, now_ms);
     }
@@ -189,7 +189,8 @@ pub(super) fn end<P>(
         stats.delayed(interval_end_ms);
         delay_reason = Reason::MIN_INTERVAL;
     }
-    let failed = |error| Failure::after(partition.failure(), reason.clone(), error, context.now_ms);
+    let failed =
+        |error| FailureStreak::after(partition.failure(), reason.clone(), error, context.now_ms);
     let failure = error.clone().map(failed);
     cycle.delay(partition.id, stats.not_before_ms, delay_reason);
     cycle.booking.ended.push(Ended { partition: partition.id, stats, failure });

@@ -1,6 +1,6 @@
 //! What a cycle has decided so far.
 
-use crate::model::{Decisions, Delay, Failure, PartitionId, Reason, Slots};
+use crate::model::{Decisions, Delay, FailureStreak, PartitionId, Reason, Slots};
 use crate::select::Context;
 use crate::state::{Booking, PartitionState, State, Stats};
 
@@ -38,7 +38,7 @@ impl Cycle {
     }
 
     /// Its failures, in the same way.
-    pub fn failure<'a>(&'a self, partition: &'a PartitionState) -> Option<&'a Failure> {
+    pub fn failure<'a>(&'a self, partition: &'a PartitionState) -> Option<&'a FailureStreak> {
         self.booking.ended(partition.id).map_or(partition.failure(), |it| it.failure.as_ref())
     }
 

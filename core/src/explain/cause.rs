@@ -3,7 +3,7 @@
 
 use super::{Explainer, Explanation, Status};
 use crate::cycle::alerts;
-use crate::model::{Alert, Failure, Job, NodeId, Reason, Scores, TaskState};
+use crate::model::{Alert, FailureStreak, Job, NodeId, Reason, Scores, TaskState};
 use crate::select::{self, BuiltIn, Candidate, Context, Policy};
 use crate::settings::{ScoreOrder, Sorter};
 use alloc::string::String;
@@ -21,7 +21,7 @@ pub enum Cause {
     OwnSelection(String),
     /// No job at all can start, whenever its own delay ends.
     Stopped(Reason),
-    Failing(Failure),
+    Failing(FailureStreak),
     /// These nodes keep its job waiting, or cannot take one.
     OwnNodes(Vec<Alert>),
     /// These nodes hold this many slots.
@@ -221,10 +221,10 @@ fn is_lasting(stop: &Reason) -> bool {
 }
 
 /// A snapshot from an earlier release, or from StarRocks' exports, has only a count or a history.
-fn failure_of(it: &Explanation) -> Option<Failure> {
+fn failure_of(it: &Explanation) -> Option<FailureStreak> {
     let last = it.last_job.as_ref().filter(|job| job.error.is_some());
     it.failure.clone().or_else(|| {
-        (it.failures > 0 || last.is_some()).then(|| Failure {
+        (it.failures > 0 || last.is_some()).then(|| FailureStreak {
             count: it.failures.max(1).into(),
             since_ms: last.map_or(0, |job| job.finished_ms),
             reason: last.map_or(Reason::TASK_FAILED, |job| job.reason.clone()),

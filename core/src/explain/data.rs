@@ -1,8 +1,8 @@
 //! The answer to "why is this partition not compacted?".
 
 use crate::model::{
-    Failure, FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TableId, TxnId,
-    Value,
+    FailureStreak, FinishedJob, JobState, NodeId, PartitionId, Reason, Scores, Slots, TableId,
+    TxnId, Value,
 };
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -66,7 +66,7 @@ answers! {
         pub failures: u8,
         /// What has gone wrong since its last success, refused begins included.
         #[cfg_attr(feature = "serde", serde(default))]
-        pub failure: Option<Failure>,
+        pub failure: Option<FailureStreak>,
         /// Its place, if it is in this cycle's queue.
         pub queue: Option<QueuePlace>,
         /// The slots after this cycle.

@@ -4,7 +4,7 @@ use super::cause::Cause;
 use super::words::node_list;
 use super::{Explanation, Remedy};
 use crate::model::limits::{MAX_BYTES, MAX_TIME_MS};
-use crate::model::{Alert, Failure, Reason, Span, Value};
+use crate::model::{Alert, FailureStreak, Reason, Span, Value};
 use crate::select::Candidate;
 use crate::settings::GateScope;
 use alloc::format;
@@ -107,7 +107,7 @@ fn for_cause(cause: &Cause, it: &Explanation, candidate: &Candidate) -> Vec<Reme
     }
 }
 
-fn for_failure(failure: &Failure, it: &Explanation, candidate: &Candidate) -> Vec<Remedy> {
+fn for_failure(failure: &FailureStreak, it: &Explanation, candidate: &Candidate) -> Vec<Remedy> {
     let settings = candidate.settings.values();
     let longer = |setting, timeout_ms: u64| {
         set(

@@ -2,7 +2,7 @@
 
 use super::cause::{Cause, Threads};
 use super::data::{Explanation, Status};
-use crate::model::{Alert, Failure, NodeId, Reason, Span};
+use crate::model::{Alert, FailureStreak, NodeId, Reason, Span};
 use crate::select::Candidate;
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -211,7 +211,7 @@ fn of_cause(cause: &Cause, it: &Explanation, candidate: &Candidate) -> String {
     }
 }
 
-fn of_failure(failure: &Failure, candidate: &Candidate) -> String {
+fn of_failure(failure: &FailureStreak, candidate: &Candidate) -> String {
     let what = if failure.is_of_begin() { "start" } else { "job" };
     let mut text = match failure.count {
         1 => format!("Its last {what} failed"),

@@ -67,7 +67,7 @@ documents! {
 
     /// A partition's failed attempts since its last success.
     #[derive(Eq)]
-    pub struct Failure {
+    pub struct FailureStreak {
         /// How many there were in a row, counting refused begins.
         pub count: u32,
         /// When the first one failed.
@@ -93,7 +93,7 @@ impl TabletStats {
     }
 }
 
-impl Failure {
+impl FailureStreak {
     /// The record after one more failure.
     pub(crate) fn after(earlier: Option<&Self>, reason: Reason, error: String, at_ms: u64) -> Self {
         let (count, since_ms) = earlier.map_or((0, at_ms), |it| (it.count, it.since_ms));

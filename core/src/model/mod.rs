@@ -54,7 +54,7 @@ pub mod public {
     };
     pub use super::error::{Error, ErrorCode};
     pub use super::event::Event;
-    pub use super::facts::{Failure, HostAbilities, Progress, TableOptions, TabletStats};
+    pub use super::facts::{FailureStreak, HostAbilities, Progress, TableOptions, TabletStats};
     pub use super::format::Format;
     pub use super::history::{FinishedJob, History, Ring};
     pub use super::id::{DbId, NodeId, PartitionId, TableId, TabletId, TxnId, Version};

@@ -3,9 +3,9 @@
 #[cfg(feature = "serde")]
 use super::is_default;
 use super::{
-    Budget, ClusterLearned, DbId, Event, Failure, Format, History, HostAbilities, Job, NodeId,
-    PartitionId, PartitionLearned, Scores, SettingsData, Speed, TableId, TableOptions, TabletId,
-    TabletStats, TxnId, Version,
+    Budget, ClusterLearned, DbId, Event, FailureStreak, Format, History, HostAbilities, Job,
+    NodeId, PartitionId, PartitionLearned, Scores, SettingsData, Speed, TableId, TableOptions,
+    TabletId, TabletStats, TxnId, Version,
 };
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -273,7 +273,7 @@ pub struct Partition {
     pub failed_starts: u8,
     /// What has gone wrong since its last success.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
-    pub failure: Option<Failure>,
+    pub failure: Option<FailureStreak>,
     /// What its tablets have to merge.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub tablet_stats: Vec<TabletStats>,

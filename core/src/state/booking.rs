@@ -4,7 +4,7 @@ use super::change::{Change, Watcher};
 use super::stats::Stats;
 use super::{State, history};
 use crate::model::{
-    AbandonedStart, Budget, Decisions, Failure, Forecast, IdSet, Job, JobState, JobTask,
+    AbandonedStart, Budget, Decisions, FailureStreak, Forecast, IdSet, Job, JobState, JobTask,
     PartitionId, Reason, Start, TableId,
 };
 use alloc::boxed::Box;
@@ -34,7 +34,7 @@ pub struct Booking {
 pub struct Ended {
     pub partition: PartitionId,
     pub stats: Stats,
-    pub failure: Option<Failure>,
+    pub failure: Option<FailureStreak>,
 }
 
 impl Booking {
@@ -131,12 +131,17 @@ impl State {
     }
 
     pub(super) fn note_begin_succeeded(&mut self, id: PartitionId) {
-        if self.partitions.get(id).and_then(|it| it.failure()).is_some_and(Failure::is_of_begin) {
+        if self
+            .partitions
+            .get(id)
+            .and_then(|it| it.failure())
+            .is_some_and(FailureStreak::is_of_begin)
+        {
             self.set_failure(id, None);
         }
     }
 
-    pub(super) fn set_failure(&mut self, id: PartitionId, failure: Option<Failure>) {
+    pub(super) fn set_failure(&mut self, id: PartitionId, failure: Option<FailureStreak>) {
         let Some(partition) = self.partitions.get_mut(id) else { return };
         match partition.failure() {
             Some(old) => drop(self.failing_begins.remove(&(old.since_ms, id))),
@@ -144,7 +149,7 @@ impl State {
             None => {}
         }
         // One refusal is ordinary. A hang has cost the whole timeout already.
-        let alerts = |it: &&Failure| {
+        let alerts = |it: &&FailureStreak| {
             it.reason == Reason::BEGIN_TIMED_OUT || it.is_of_begin() && it.count > 1
         };
         self.failing_begins.extend(failure.as_ref().filter(alerts).map(|it| (it.since_ms, id)));

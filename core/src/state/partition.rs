@@ -1,7 +1,9 @@
 //! All that is kept of one partition.
 
 use super::stats::Stats;
-use crate::model::{Failure, PartitionId, PartitionLearned, TableId, Tablet, TabletStats, Version};
+use crate::model::{
+    FailureStreak, PartitionId, PartitionLearned, TableId, Tablet, TabletStats, Version,
+};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
@@ -31,7 +33,7 @@ pub struct Details {
     /// 0 stands for not reported.
     pub reads_per_s: f64,
     pub learned: Option<PartitionLearned>,
-    pub failure: Option<Box<Failure>>,
+    pub failure: Option<Box<FailureStreak>>,
 }
 
 /// A [`TabletStats`] in half the space. Values that the validator refuses stand for unknown ones.
@@ -81,7 +83,7 @@ impl PartitionState {
         self.details()?.learned.as_ref()
     }
 
-    pub fn failure(&self) -> Option<&Failure> {
+    pub fn failure(&self) -> Option<&FailureStreak> {
         self.details()?.failure.as_deref()
     }
 

@@ -115,12 +115,13 @@ fn row(it: Explanation) -> [String; 5] {
 pub fn show_one(snapshot: &Snapshot, it: &Explanation, out: &mut Output) -> Result<()> {
     let ago = |then_ms: u64| Span(snapshot.now_ms().saturating_sub(then_ms));
     out.line(format_args!(
-        "{}: {} ({})",
+        "{}: {} ({}){}",
         output::partition(it.partition, it.name.as_deref()),
         it.status,
-        it.cause
+        it.reason,
+        if it.cause == it.reason { String::new() } else { format!(", cause: {}", it.cause) }
     ))?;
-    out.line(&it.summary)?;
+    it.summary.split_inclusive(". ").try_for_each(|sentence| out.line(sentence.trim_end()))?;
     out.line("")?;
     for (remedy, number) in it.remedies.iter().zip(1..) {
         out.line(format_args!("  {number}. {} {}", remedy.text, remedy.helps))?;
@@ -143,7 +144,7 @@ pub fn show_one(snapshot: &Snapshot, it: &Explanation, out: &mut Output) -> Resu
         ("To merge", it.bytes.map(|bytes| crate::scenario::bytes(bytes as f64))),
         ("Reads", it.reads_per_s.map(|per_s| format!("{per_s} a second"))),
         ("Queue", it.queue.map(|place| format!("number {} of {}", place.position, place.length))),
-        ("Slots", Some(format!("{} taken", it.slots))),
+        ("Taken", Some(it.slots.to_string())),
         ("Last job", last_job),
     ];
     for (label, fact) in facts {

@@ -123,6 +123,7 @@ fn a_transaction_from_before_a_restart() {
         &["restart_gate"],
         |nodes| {
             light("victims", 12 * nodes)
+                + "initial_segments = [20, 20]\n"
                 + "[[fault]]\nkind = 'leader_restart'\nstart_s = 0.5\nstop_s = 5\nleftovers_last_s = 8000"
         },
     );
