@@ -1,8 +1,9 @@
 //! What must agree with a poll: `decide`, the explanations and the time of the next poll.
 
 use super::Failure;
+use lakepress_core::trace::Line;
 use lakepress_core::{
-    Decisions, Explainer, PartitionId, Policy, Snapshot, SnapshotData, Status, decide_with,
+    Decisions, Explainer, PartitionId, Policy, Snapshot, SnapshotData, Status, decide_with, laws,
 };
 
 /// The same facts, with every list whose order means nothing in another order.
@@ -28,17 +29,22 @@ pub fn check_poll(
     Failure::unless_equal("poll and decide differ", polled, &decide_with(before, policy))?;
     let data = after.to_data();
     check_explanations(&Explainer::with_policy(before, policy), polled, &data)?;
-    // What was tried is offered again at any other time, though it is asked for a cycle later.
+    // A partition that was tried is offered again at any other time, though the scheduler asks for
+    // that poll only a cycle later.
     let retries = data.last_poll.is_some_and(|poll| !poll.tried.is_empty());
     let last_quiet_ms = polled.next_poll_ms.unwrap_or(u64::MAX) - 1;
-    // So is what a new order lets in.
+    // Ranks and predicted loads change with time alone, and are likewise looked at once a cycle.
     let settings = before.settings();
-    let reranks = policy.rerank_every_ms(settings).is_some()
+    let drifts = (policy.rerank_every_ms(settings).is_some() || settings.values().admit_by_load)
         && last_quiet_ms < polled.now_ms + settings.cycle_interval_ms();
-    if !retries && !reranks && last_quiet_ms >= polled.now_ms {
+    if !retries && !drifts && last_quiet_ms >= polled.now_ms {
         let early = decide_with(&after.at(last_quiet_ms), policy);
         Failure::unless(early.is_empty(), || {
-            format!("work fell due before next_poll_ms:\n{polled:?}\n{early:?}")
+            let asked =
+                polled.next_poll_ms.map_or("none".into(), |at_ms| format!("one at {at_ms} ms"));
+            let did = laws::story(&Line::Poll(early.into())).pop().map(|it| it.text);
+            let did = did.unwrap_or_else(|| "an earlier one had work".into());
+            format!("work fell due before next_poll_ms: the last poll asked for {asked}, but {did}")
         })?;
     }
     Ok(())
@@ -65,7 +71,10 @@ fn check_explanations<P: Policy>(
         };
         let waits_for_future = it.reason.as_str() != "delayed" || it.until_ms > Some(polled.now_ms);
         Failure::unless(agrees && waits_for_future, || {
-            format!("an explanation disagrees:\n{it:?}\n{polled:?}")
+            format!(
+                "the last poll contradicts the explanation of partition {}: {} ({})",
+                it.partition, it.status, it.reason
+            )
         })?;
     }
     said_to_start.sort_unstable();

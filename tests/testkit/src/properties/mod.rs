@@ -2,20 +2,19 @@
 
 mod drain;
 mod equalities;
+mod mistakes;
+#[cfg(test)]
+mod planted;
 mod play;
 mod script;
+mod story;
 
 pub use script::{Script, scripts};
 
+use crate::failure::{Failure, search};
 use lakepress_core::trace::Line;
 use lakepress_core::{Policy, Settings};
 use play::Player;
-use proptest::test_runner::{Config, RngSeed, TestCaseError, TestRunner};
-use std::fmt;
-
-/// A property that did not hold, with the shortest history found that shows it.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Failure(String);
 
 /// Checks a policy on `cases` random histories that start from `settings`. It checks the safety
 /// laws; that `poll` equals `decide`; that input order and a snapshot and restore change nothing;
@@ -27,15 +26,7 @@ pub fn check_policy(
     settings: &Settings,
     cases: u32,
 ) -> Result<(), Failure> {
-    let mut config = Config { cases, failure_persistence: None, ..Config::default() };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(0);
-    }
-    let check = |script| match check_script(policy, settings, &script) {
-        Ok(_) => Ok(()),
-        Err(Failure(cause)) => Err(TestCaseError::fail(cause)),
-    };
-    TestRunner::new(config).run(&scripts(), check).map_err(|error| Failure(error.to_string()))
+    search(&scripts(), cases, |script| check_script(policy, settings, script).map(drop))
 }
 
 /// Checks one history as [`check_policy`] does, and gives its trace.
@@ -44,41 +35,15 @@ pub fn check_script(
     settings: &Settings,
     script: &Script,
 ) -> Result<Vec<Line>, Failure> {
-    let mut player = Player::new(policy, settings)?;
-    script.steps.iter().try_for_each(|step| player.play(step))?;
-    drain::check(&mut player)?;
-    Ok(player.trace)
+    play(Player::new(policy, settings)?, script)
 }
 
-impl Failure {
-    fn unless(holds: bool, cause: impl FnOnce() -> String) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self(cause())) }
-    }
-
-    fn unless_equal<T: PartialEq + fmt::Debug>(
-        what: &str,
-        left: &T,
-        right: &T,
-    ) -> Result<(), Self> {
-        Self::unless(left == right, || format!("{what}:\n{left:?}\n{right:?}"))
-    }
-}
-
-impl<E: std::error::Error> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self(error.to_string())
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-// `unwrap` prints this form, so it keeps its line breaks.
-impl fmt::Debug for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+fn play<P: Policy + Clone>(mut player: Player<P>, script: &Script) -> Result<Vec<Line>, Failure> {
+    let played = script.steps.iter().try_for_each(|step| player.play(step));
+    match played.and_then(|()| drain::check(&mut player)) {
+        Ok(()) => Ok(player.trace),
+        Err(cause) => {
+            Err(Failure(format!("{cause}\n{}", story::tell(&player.trace, player.subject))))
+        }
     }
 }

@@ -1,28 +1,34 @@
 //! Plays a script as a host whose every outcome arrives whenever the script says.
 
-use super::script::{Luck, Step, table_of};
+use super::script::{FIRST_NEWCOMER, Luck, Step, table_of};
 use super::{Failure, equalities};
-use crate::Laws;
+use crate::{Law, Laws, START_MS, Violation};
 use lakepress_core::trace::Line;
 use lakepress_core::{
-    Decisions, Event, History, Job, JobState, Leftover, PartitionId, Policy, Scheduler, Scores,
-    Settings, Snapshot, SnapshotData, TaskState, TxnId, Version, json,
+    Decisions, Event, History, Job, JobState, Leftover, Notice, PartitionId, Policy, Reason,
+    Scheduler, Scores, Settings, Snapshot, SnapshotData, TabletId, TabletStats, TaskState, TxnId,
+    Version, json,
 };
 use std::collections::BTreeMap;
-
-const START_MS: u64 = 1_700_000_000_000;
 
 pub struct Player<'a, P> {
     pub scheduler: Scheduler<P>,
     pub now_ms: u64,
     pub trace: Vec<Line>,
+    /// The partition that a failure is about, where that is known.
+    pub subject: Option<PartitionId>,
+    /// A planted bug: how the schedulers, but not the laws, misread each event.
+    pub misread: fn(&mut Event),
     policy: &'a P,
     /// Gets the same calls, but is restored from a snapshot before each poll.
     twin: Scheduler<P>,
     laws: Laws,
     reported: Vec<Event>,
     versions: BTreeMap<PartitionId, u64>,
+    /// The partition and time of each start that was given up and has had no answer since.
+    hung_begins: Vec<(PartitionId, u64)>,
     last_txn: u64,
+    newcomers: u64,
 }
 
 impl<'a, P: Policy + Clone> Player<'a, P> {
@@ -37,7 +43,11 @@ impl<'a, P: Policy + Clone> Player<'a, P> {
             laws: Laws::default(),
             reported: Vec::new(),
             versions: BTreeMap::new(),
+            subject: None,
+            misread: |_| {},
+            hung_begins: Vec::new(),
             last_txn: 0,
+            newcomers: 0,
         };
         player.record(Line::Snapshot(player.data().into()))?;
         Ok(player)
@@ -58,6 +68,27 @@ impl<'a, P: Policy + Clone> Player<'a, P> {
             Step::Advance(_, _) if jobs.is_empty() => Ok(()),
             Step::Advance(which, luck) => self.advance(which.get(&jobs), luck),
             Step::AdvanceAll(luck) => jobs.iter().try_for_each(|job| self.advance(job, luck)),
+            Step::Stats(partition, versions_ago, ref tablets) => {
+                let version = self.versions.get(&partition).map_or(1, |it| it - versions_ago);
+                let stats = |(&(score, bytes), id)| TabletStats::new(TabletId(id), score, bytes);
+                let tablets = tablets.iter().zip((0..4).rev()).map(stats).collect();
+                self.report(Event::TabletStats { partition, version: Version(version), tablets })
+            }
+            Step::Progress(done) => jobs.iter().try_for_each(|job| {
+                let (txn, node) = (job.txn.unwrap_or_default(), job.tasks[0].node);
+                self.report(Event::TaskProgress { txn, node, done, at_ms: self.now_ms })
+            }),
+            Step::AnswerHungBegins(luck) => std::mem::take(&mut self.hung_begins)
+                .into_iter()
+                .try_for_each(|(partition, started_ms)| self.begin(partition, started_ms, luck)),
+            Step::Mistake(mistake) => match jobs.iter().find(|job| job.state == mistake.state()) {
+                Some(job) => self.make(mistake, job),
+                None => Ok(()),
+            },
+            Step::Newcomer => {
+                self.newcomers += 1;
+                self.introduce_backwards(PartitionId(FIRST_NEWCOMER + self.newcomers))
+            }
             Step::Repeat(which) => self.report(which.get(&self.reported).clone()),
             Step::Poll(by_ms) => self.poll(self.now_ms.saturating_add_signed(by_ms)).map(drop),
             Step::Restart => self.restart(&jobs),
@@ -65,10 +96,23 @@ impl<'a, P: Policy + Clone> Player<'a, P> {
     }
 
     pub fn report(&mut self, event: Event) -> Result<(), Failure> {
-        self.scheduler.apply(&event)?;
-        self.twin.apply(&event)?;
+        self.apply(event).map(drop)
+    }
+
+    pub fn apply(&mut self, event: Event) -> Result<Option<Notice>, Failure> {
+        let mut read = event.clone();
+        (self.misread)(&mut read);
         self.reported.push(event.clone());
-        self.record(Line::Event(event))
+        self.record(Line::Event(event))?;
+        let notice = self.scheduler.apply(&read)?;
+        let twins = self.twin.apply(&read)?;
+        Failure::unless_equal("a restored scheduler gave another notice", &notice, &twins)?;
+        Ok(notice)
+    }
+
+    pub fn new_txn(&mut self) -> TxnId {
+        self.last_txn += 1;
+        TxnId(self.last_txn)
     }
 
     pub fn publish(
@@ -89,29 +133,43 @@ impl<'a, P: Policy + Clone> Player<'a, P> {
             &data,
             &self.twin.snapshot().to_data(),
         )?;
+        let starts: Vec<_> = data.jobs.iter().map(|job| (job.partition, job.started_ms)).collect();
         let before = equalities::reordered(data)?.at(now_ms);
         self.twin = self.restored(before.clone());
         let decisions = self.scheduler.poll(now_ms);
+        // The laws come second, since they take for granted that the policy has no hidden state.
+        let lawful = self.record(Line::Poll(decisions.clone().into()));
         Failure::unless_equal(
             "a restored scheduler polled otherwise",
             &decisions,
             &self.twin.poll(now_ms),
         )?;
+        lawful?;
         equalities::check_poll(&before, &decisions, self.scheduler.snapshot(), self.policy)?;
-        self.record(Line::Poll(decisions.clone().into()))?;
+        for skip in decisions.skips.iter().filter(|skip| skip.reason == Reason::BEGIN_TIMED_OUT) {
+            self.hung_begins.extend(starts.iter().find(|start| start.0 == skip.partition));
+        }
         Ok(decisions)
     }
 
-    fn advance(&mut self, job: &Job, luck: Luck) -> Result<(), Failure> {
-        let (partition, started_ms, error) =
-            (job.partition, job.started_ms, Some("planted".into()));
-        let Some(txn) = job.txn else {
-            self.last_txn += 1;
-            return self.report(match luck {
-                Luck::Bad => Event::BeginRefused { partition, started_ms, error },
-                _ => Event::Began { partition, started_ms, txn: TxnId(self.last_txn) },
-            });
+    fn begin(
+        &mut self,
+        partition: PartitionId,
+        started_ms: u64,
+        luck: Luck,
+    ) -> Result<(), Failure> {
+        let event = match luck {
+            Luck::Bad => {
+                Event::BeginRefused { partition, started_ms, error: Some("planted".into()) }
+            }
+            _ => Event::Began { partition, started_ms, txn: self.new_txn() },
         };
+        self.report(event)
+    }
+
+    pub fn advance(&mut self, job: &Job, luck: Luck) -> Result<(), Failure> {
+        let (partition, error) = (job.partition, Some("planted".into()));
+        let Some(txn) = job.txn else { return self.begin(partition, job.started_ms, luck) };
         let pending = job.tasks.iter().find(|task| task.state == TaskState::Pending);
         let event = match (job.state, pending.map(|task| (task.node, task.tablets[0])), luck) {
             (JobState::Running, Some((node, tablet)), _) => match luck {
@@ -125,9 +183,8 @@ impl<'a, P: Policy + Clone> Player<'a, P> {
                 Luck::Bad => Event::TaskFailed { txn, node, error },
             },
             (JobState::Committing, _, Luck::Good(_)) => Event::Committed { txn },
-            (JobState::Committing, _, Luck::Bad | Luck::Partial) => {
-                Event::CommitFailed { txn, error }
-            }
+            (JobState::Committing, _, Luck::Bad) => Event::CommitFailed { txn, error },
+            (JobState::Committing, _, Luck::Partial) => Event::CommitUnknown { txn, error },
             (JobState::Committing, _, Luck::Odd) => return self.publish(txn, partition, 20.0),
             (JobState::Committed, _, Luck::Good(score)) => {
                 return self.publish(txn, partition, score);
@@ -145,6 +202,7 @@ impl<'a, P: Policy + Clone> Player<'a, P> {
         });
         data.leftovers.extend(active);
         (data.jobs, data.history, data.last_poll) = (Vec::new(), History::default(), None);
+        (data.abandoned, self.hung_begins) = (Vec::new(), Vec::new());
         // Through JSON, as a real restart would go.
         self.scheduler = self.restored(json::snapshot(json::to_string(&data))?);
         self.twin = self.restored(Snapshot::new(data.clone())?);
@@ -155,7 +213,7 @@ impl<'a, P: Policy + Clone> Player<'a, P> {
         Scheduler::restore(snapshot).with_policy(self.policy.clone())
     }
 
-    fn next_version(&mut self, partition: PartitionId) -> Version {
+    pub fn next_version(&mut self, partition: PartitionId) -> Version {
         // Above any version that a stray event names.
         let version = self.versions.entry(partition).or_insert(9);
         *version += 1;
@@ -163,8 +221,11 @@ impl<'a, P: Policy + Clone> Player<'a, P> {
     }
 
     fn record(&mut self, line: Line) -> Result<(), Failure> {
-        self.laws.observe(&line)?;
+        let observed = self.laws.observe(&line);
         self.trace.push(line);
-        Ok(())
+        // Other partitions use up the budget and the limit too.
+        let is_own = |violation: &&Violation| !matches!(violation.law, Law::Budget | Law::Limit);
+        self.subject = observed.as_ref().err().filter(is_own).and_then(|it| it.partition);
+        Ok(observed?)
     }
 }
