@@ -35,7 +35,8 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
 }
 
 pub fn headline(snapshot: &Snapshot, decisions: &Decisions, out: &mut Output) -> Result<()> {
-    let (preset, now_ms, slots) = (snapshot.settings().preset(), decisions.now_ms, decisions.slots);
+    let (preset, now_ms, slots) =
+        (snapshot.settings().preset_name(), decisions.now_ms, decisions.slots);
     out.line(format_args!("{preset} at {now_ms} ms: {slots} taken after this cycle"))?;
     match &decisions.gate {
         Some(gate) => out.line(format_args!("The gate is closed: {}.", gate.meaning())),

@@ -153,3 +153,28 @@ fn the_runbook_shows_what_the_commands_print() {
         }
     }
 }
+
+#[test]
+fn an_import_keeps_its_release_until_another_policy_is_chosen() {
+    let paste = read("3.5/one-paste.txt").replace("3.5.0-", "4.1.5-");
+    let snapshot = lakepress("import", &paste).stdout;
+    let starts = |flags: &str| {
+        let decisions = json(&format!("decide - {flags}"), &snapshot);
+        Vec::from_iter(
+            decisions["starts"].as_array().unwrap().iter().map(|it| it["partition"].clone()),
+        )
+    };
+    assert_eq!(starts(""), [59547, 48001, 23798]);
+    assert_eq!(starts("--policy starrocks-4.1"), [59547, 48001, 74303]);
+    assert_eq!(starts("--starrocks-version 4.1.4"), [59547, 48001, 74303]);
+    let run = json("simulate --from - --load-every 10 --seconds 300 --check-laws", &snapshot);
+    assert!(run["metrics"]["jobs_started"].as_u64().unwrap() > 3, "{run}");
+}
+
+#[test]
+fn the_script_holds_only_statements_and_its_instructions_go_elsewhere() {
+    let run = lakepress("diagnose --sql --starrocks-version 3.1.7", "");
+    let is_statement = |line: &str| line.starts_with(char::is_uppercase) && line.ends_with(';');
+    assert!(run.stdout.lines().all(is_statement) && !run.stdout.contains("partitions_meta"));
+    assert!(run.stderr.contains("OPERATE") && run.stderr.contains("SHOW PARTITIONS"));
+}

@@ -46,7 +46,7 @@ pub fn report(report: &Report, all: bool, out: &mut Output) -> Result<()> {
     partitions(report, all, out)?;
     if !report.missing.is_empty() {
         out.line("")?;
-        out.line("Not given; run these to settle the rest")?;
+        out.line("Not given; run these to settle the rest (`lakepress diagnose --sql` prints them all)")?;
     }
     for missing in &report.missing {
         out.line(format_args!("  {}", missing.sql))?;

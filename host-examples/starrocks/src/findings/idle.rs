@@ -18,6 +18,8 @@ const LONG_DUE_MS: u64 = 60_000;
 const LAST_CYCLE_MS: u64 = 3_000;
 /// Where loads keep a partition's version young, it is long due after this many of them.
 const LONG_DUE_LOADS: f64 = 15.0;
+/// Few partitions take more loads than this.
+const MOST_LOADS_PER_S: f64 = 4.0;
 
 pub fn due_but_idle(case: &Case) -> Option<Finding> {
     let cluster = case.cluster;
@@ -70,7 +72,7 @@ pub fn due_but_idle(case: &Case) -> Option<Finding> {
         )
     });
     finding.evidence.push(if held < limit {
-        format!("At least {} of {limit} slots are free, and no job is listed.", limit - held)
+        format!("{} of {limit} slots are free, and no job is listed.", limit - held)
     } else {
         "Jobs of lower scores have started since, and no job is listed.".into()
     });
@@ -122,18 +124,25 @@ fn ranks_below(case: &Case, one: &PartitionRow, other: &PartitionRow) -> bool {
         && one.scores.max < other.scores.max
 }
 
+/// Whether a partition that loads keep changing has been due for long, going by its score.
 fn is_due_for_many_loads(case: &Case, row: &PartitionRow) -> bool {
-    let above = row.scores.max - case.values().min_score;
+    let (values, max) = (case.values(), row.scores.max);
     let loads = row.version.zip(row.compacted_version).map(|(now, then)| now.saturating_sub(then));
-    let loads = loads.map_or(row.scores.max, |loads| (loads as f64).min(row.scores.max));
-    // With a long delay, the score may have climbed while the partition rightly waited.
-    let has_waited =
-        case.forgotten_before_ms.is_none() || case.values().success_delay_ms < LONG_DUE_MS;
-    case.values().selector == Selector::Score
-        && has_waited
-        && above > 0.0
-        && row.scores.max >= 2.0 * case.values().min_score
-        && loads * above / row.scores.max >= LONG_DUE_LOADS
+    let loads = loads.map_or(max, |loads| (loads as f64).min(max));
+    let loads_while_due = loads * (max - values.min_score) / max;
+    // A job that has left the list may have begun a delay, in which the score rightly climbed.
+    let may_be_delayed = case
+        .forgotten_before_ms
+        .is_some_and(|end_ms| case.cluster.since(end_ms) < values.success_delay_ms);
+    let is_long_due = if may_be_delayed {
+        loads_while_due >= MOST_LOADS_PER_S * values.success_delay_ms as f64 / 1_000.0
+    } else {
+        // Only a large load that has just become visible excuses a high score.
+        let is_just_loaded = loads < 3.0
+            && row.version_ms.is_some_and(|at_ms| case.cluster.since(at_ms) <= LAST_CYCLE_MS);
+        loads_while_due >= LONG_DUE_LOADS || max >= case.behind_score() && !is_just_loaded
+    };
+    values.selector == Selector::Score && max >= 2.0 * values.min_score && is_long_due
 }
 
 /// The tables with a job that runs, or whose delay has only just ended.
@@ -162,6 +171,12 @@ fn advise(case: &Case, ids: &[u64], finding: &mut Finding) {
             "a delay that has doubled, up to an hour, after jobs that left the score unchanged"
                 .into(),
         );
+    }
+    if case
+        .forgotten_before_ms
+        .is_some_and(|end_ms| cluster.since(end_ms) < values.failure_delay_ms)
+    {
+        causes.push("a failure that has already left the short job list".into());
     }
     if cluster.exports.jobs.is_empty() && !cluster.release.has(JOBS_FROM_LEADER) {
         causes.insert(0, "that the exports are from a follower, which lists no jobs".into());

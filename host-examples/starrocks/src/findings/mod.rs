@@ -99,10 +99,14 @@ impl Case<'_> {
         self.cluster.settings.values()
     }
 
-    /// Whether its score is half way to unhealthy, and well above the threshold. Busy clusters that
+    /// A max score that is half way to unhealthy, and well above the threshold. Busy clusters that
     /// keep up also make partitions wait, so waiting alone is no trouble.
+    fn behind_score(&self) -> f64 {
+        (UNHEALTHY_SCORE / 2.0).max(2.0 * self.values().min_score)
+    }
+
     fn is_behind(&self, partition: &PartitionStatus) -> bool {
-        max_score(partition) >= (UNHEALTHY_SCORE / 2.0).max(2.0 * self.values().min_score)
+        max_score(partition) >= self.behind_score()
     }
 
     fn databases(&self, ids: &[u64]) -> BTreeSet<&str> {

@@ -2,7 +2,7 @@
 
 use super::{Case, max_score};
 use crate::exports::facts::JobRow;
-use crate::exports::profile::Profile;
+use crate::exports::profile::{Profile, Quantiles};
 use crate::release::BE_CONFIGS_UPDATE;
 use crate::report::{Finding, Severity};
 use crate::sql;
@@ -17,6 +17,8 @@ const REMOTE_S: f64 = 10.0;
 /// A job this quick cannot have been outrun by loads.
 const QUICK_JOB_MS: u64 = 3_000;
 const USELESS_JOBS: usize = 3;
+/// Few loads add more files than this to a tablet.
+const FILES_IN_A_LOAD: f64 = 10.0;
 
 /// Each partition's profile over its listed jobs and its tablets at work, the highest `key` first.
 fn ranked(case: &Case, key: impl Fn(&Profile) -> Option<f64>) -> (Vec<u64>, Vec<Profile>) {
@@ -142,32 +144,41 @@ pub fn partial_success(case: &Case) -> Option<Finding> {
     (!ids.is_empty()).then_some(finding)
 }
 
+fn scores(job: &JobRow) -> Option<(Quantiles, Quantiles)> {
+    job.profile.and_then(|it| it.score_before.zip(it.score_after))
+}
+
+/// Whether jobs that did not lower the max score, or do not say, left it alone for want of effect.
+/// Loads that arrive during a job also keep a score level, and that does no harm while it is low.
+fn is_useless(case: &Case, id: u64, streak: &[&JobRow]) -> Option<bool> {
+    let row = case.cluster.row(id);
+    let is_behind = row.is_some_and(|row| row.scores.max >= case.behind_score());
+    let is_quick = |job: &&JobRow| {
+        job.committed_ms.is_some_and(|at_ms| at_ms <= job.started_ms + QUICK_JOB_MS)
+    };
+    let is_unchanged = |job: &&JobRow| scores(job).is_some_and(|(before, after)| before == after);
+    let is_long = streak.len() >= USELESS_JOBS;
+    if scores(streak[0]).is_some() {
+        return Some(if is_behind {
+            streak.len() > 1 || is_quick(&streak[0])
+        } else {
+            is_long && streak.iter().all(is_unchanged)
+        });
+    }
+    // With no scores in the profile, the sign is a score that the loads since cannot account for.
+    let loads = row?.version?.checked_sub(row?.compacted_version?)?;
+    Some(if is_behind {
+        streak.len() > 1 && row?.scores.max >= FILES_IN_A_LOAD * (loads as f64 + 1.0)
+    } else {
+        is_long && loads == 0 && streak.iter().all(is_quick)
+    })
+}
+
 pub fn useless_success(case: &Case) -> Option<Finding> {
-    let scores = |job: &JobRow| job.profile.and_then(|it| it.score_before.zip(it.score_after));
-    let is_quick =
-        |job: &JobRow| job.committed_ms.is_some_and(|at_ms| at_ms <= job.started_ms + QUICK_JOB_MS);
-    let mut streaks = streaks(case, |job| match scores(job) {
-        Some((before, after)) => after.max >= before.max,
-        None => is_quick(job),
-    });
-    // Loads that arrive during a job also keep the score level, and that does no harm while it is low.
+    let mut streaks =
+        streaks(case, |job| scores(job).is_none_or(|(before, after)| after.max >= before.max));
     streaks.retain(|(id, streak)| {
-        let is_high = case.partition(*id).is_some_and(|it| case.is_behind(it));
-        let no_load_since = case
-            .cluster
-            .row(*id)
-            .is_some_and(|row| row.version.is_some() && row.version == row.compacted_version);
-        let is_useless = match scores(streak[0]) {
-            Some(_) if is_high => streak.len() > 1 || is_quick(streak[0]),
-            Some(_) => {
-                streak.len() >= USELESS_JOBS
-                    && streak
-                        .iter()
-                        .all(|job| scores(job).is_some_and(|(before, after)| before == after))
-            }
-            None => streak.len() >= USELESS_JOBS && no_load_since,
-        };
-        is_useless && !case.is_named(*id, &["partial_success"])
+        is_useless(case, *id, streak) == Some(true) && !case.is_named(*id, &["partial_success"])
     });
     let ids: Vec<_> = streaks.iter().map(|(id, _)| *id).collect();
     let title = format!("Jobs succeed and the max score does not fall: {}", case.subject(&ids));
@@ -183,8 +194,13 @@ pub fn useless_success(case: &Case) -> Option<Finding> {
     finding.advice = "More slots will not help. Either loads add files as fast as a job merges them, so load less \
                       often, or the nodes find nothing that they are willing to merge."
         .into();
+    if case.values().allow_partial_success && streaks.iter().any(|(_, it)| scores(it[0]).is_none())
+    {
+        finding.advice +=
+            " Or one tablet fails each time, which partial success hides: see the nodes' logs.";
+    }
     if let Some(cost) = case.manual_compaction(&ids, &mut finding) {
-        finding.advice += &format!(" A manual compaction may settle that. {cost}");
+        finding.advice += &format!(" A manual compaction may help where nothing is merged. {cost}");
     }
     (!ids.is_empty()).then_some(finding)
 }

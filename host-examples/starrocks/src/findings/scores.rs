@@ -59,7 +59,7 @@ pub fn loads(case: &Case) -> Option<Finding> {
     Some(finding)
 }
 
-/// The last check: a score that is unhealthy is never left without a word.
+/// The last check: a high score is never left without a word.
 pub fn unexplained(case: &Case) -> Option<Finding> {
     let named: HashSet<_> = case.named.iter().map(|(id, _)| *id).collect();
     // The finding on loads already counts every partition above its threshold.
@@ -67,10 +67,14 @@ pub fn unexplained(case: &Case) -> Option<Finding> {
     let is_high = |it: &&PartitionStatus| {
         max_score(it) > UNHEALTHY_SCORE && max_score(it) <= slowed && !named.contains(&it.id.0)
     };
-    let high = highest_first(case.partitions.iter().filter(is_high));
+    let mut high = highest_first(case.partitions.iter().filter(is_high));
+    let severity = if high.is_empty() { Severity::Note } else { Severity::Warning };
+    if high.is_empty() && case.findings.is_empty() {
+        high = highest_first(case.partitions.iter().filter(|it| case.is_behind(it)));
+    }
     let ids = ids_of(&high);
     let title = format!("High score with no cause in sight: {}", case.subject(&ids));
-    let mut finding = Finding::new("high_score", Severity::Warning, title, &ids);
+    let mut finding = Finding::new("high_score", severity, title, &ids);
     finding.evidence = case.each(&ids, |index| {
         format!("max score {}; it is {}.", score(max_score(high[index])), high[index].status)
     });

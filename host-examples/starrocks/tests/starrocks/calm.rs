@@ -64,3 +64,10 @@ fn a_high_score_is_reported_where_loads_are_never_slowed() {
     let report = high.with("fe.conf", "lake_enable_ingest_slowdown = 0").report();
     assert_eq!((report.verdict, codes(&report)), (Verdict::Warning, vec!["high_score"]));
 }
+
+#[test]
+fn a_score_half_way_to_unhealthy_gets_a_note_and_no_all_clear() {
+    let report = Files::field("slow-profile").replaced(":8800", ":0").report();
+    assert_eq!((report.verdict, codes(&report)), (Verdict::Healthy, vec!["high_score"]));
+    assert_ne!(report.conclusion, "Nothing is wrong.");
+}

@@ -98,10 +98,10 @@ fn one_failure_on_each_of_many_partitions_is_the_clusters() {
 fn a_long_wait_for_threads_asks_for_threads_and_not_for_slots() {
     let waits = |seconds: &str| {
         let local = Files::field("slow-profile").replaced(":8800,\"in_queue_sec\":0}", seconds);
-        codes(&local.report())
+        finding(&local.report(), "node_queueing").map(|it| it.advice.contains("compact_threads"))
     };
-    assert_eq!(waits(":0,\"in_queue_sec\":366}"), ["node_queueing"]);
-    assert_eq!(waits(":0,\"in_queue_sec\":360}"), [""; 0]);
+    assert_eq!(waits(":0,\"in_queue_sec\":366}"), Some(true));
+    assert_eq!(waits(":0,\"in_queue_sec\":360}"), None);
 }
 
 #[test]

@@ -86,7 +86,8 @@ fn scores_near_each_limit_on_loads_are_reported() {
             .with("p", format!("PartitionId,Buckets,AvgCS,P50CS,MaxCS\n1,4,50,50,{score}\n"));
         assert_eq!(finding(&files.report(), code).unwrap().severity, severity);
         let never_slowed = files.with("fe.conf", "lake_enable_ingest_slowdown = false").report();
-        assert_eq!(codes(&never_slowed), Vec::from_iter((score > 100).then_some("high_score")));
+        assert_eq!(codes(&never_slowed), ["high_score"]);
+        assert_eq!(never_slowed.verdict == Verdict::Warning, score > 100);
     }
 }
 

@@ -84,8 +84,8 @@ fn a_failing_partition() {
     assert_named(fault, &["3.1.17"], 120, &["failure_loop"]);
     assert_named(fault, &["3.3.14", "3.5.0"], 200, &["failure_loop", "job_failed"]);
     assert_named(fault, &["4.1.5"], 200, &["partial_success"]);
-    // Here a partial success looks like any other, so only its effect shows.
-    assert_named(fault, &["3.5.9"], 500, &["loads_slowed"]);
+    // Here a partial success looks like any other, so only its doubled delay shows.
+    assert_named(fault, &["3.5.9"], 420, &["due_but_idle"]);
 }
 
 #[test]
@@ -103,8 +103,9 @@ fn a_commit_that_is_not_published() {
 #[test]
 fn jobs_that_lower_no_score() {
     let fault = "kind = 'useless_compactions'\ngroup = 'sick'";
-    assert_named(fault, &["4.1.5"], 300, &["useless_success"]);
-    assert_named(fault, &RELEASES[..3], 500, &["useless_success", "loads_slowed", "high_score"]);
+    assert_named(fault, &["3.1.17", "3.5.9", "4.1.5"], 300, &["useless_success"]);
+    // Here the delay doubles, and the jobs leave the list.
+    assert_named(fault, &["3.5.0"], 420, &["due_but_idle"]);
 }
 
 #[test]
