@@ -50,31 +50,80 @@ fn each_ageing_period_counts_as_a_doubling() {
     assert_eq!((order(119_000), order(121_000)), (vec![1, 2], vec![2, 1]));
 }
 
+/// Loads have raised its score by one in this many seconds.
+fn loaded_every(seconds: f64, mut partition: Value) -> Value {
+    let speed = json!({"ratio": 1, "best": 1});
+    partition["learned"] =
+        json!({"loaded_ms": NOW_MS, "gaps_s": 10.0 * seconds, "rises": 10, "speed": speed});
+    partition
+}
+
+#[test]
+fn reads_rare_loads_and_fewer_bytes_each_put_a_partition_first_and_failures_last() {
+    let first_of =
+        |one: Value, two: Value| started(&snapshot(json!({"partitions": [one, two]})))[0];
+    let with = |id: u64, key: &str, value: Value| {
+        let mut partition = partition(id, 20, &[id]);
+        partition[key] = value;
+        partition
+    };
+    let (one, two) = (partition(1, 20, &[1]), partition(2, 20, &[2]));
+    let bytes =
+        |id, bytes: u64| with(id, "tablet_stats", json!([{"id": 1, "score": 20, "bytes": bytes}]));
+    assert_eq!(first_of(one.clone(), two.clone()), 1);
+    assert_eq!(first_of(one.clone(), with(2, "reads_per_s", json!(0.1))), 2);
+    assert_eq!(first_of(loaded_every(10.0, one), loaded_every(11.0, two.clone())), 2);
+    assert_eq!(first_of(bytes(1, 2_000_000), bytes(2, 1_000_000)), 2);
+    assert_eq!(first_of(with(1, "failures", json!(1)), two.clone()), 1);
+    assert_eq!(first_of(with(1, "failures", json!(2)), two), 2);
+}
+
+#[test]
+fn only_a_host_that_says_so_gets_a_job_of_some_tablets() {
+    let listed = |some_tablets: bool| {
+        let mut skewed = partition(1, [20, 5, 4], &[1, 1, 1]);
+        skewed["tablet_stats"] =
+            json!([{"id": 1, "score": 20}, {"id": 2, "score": 5}, {"id": 3, "score": 4}]);
+        let cluster =
+            snapshot(json!({"host": {"some_tablets": some_tablets}, "partitions": [skewed]}));
+        decide(&cluster).starts[0].tasks[0].tablets.len()
+    };
+    assert_eq!([listed(true), listed(false)], [2, 3]);
+}
+
 #[test]
 fn a_busy_node_is_passed_over_and_named() {
-    let mut partitions: Vec<_> = (1..=7).map(|id| partition(id, 50, &[1])).collect();
+    let mut partitions: Vec<_> =
+        (1..=3).map(|id| loaded_every(60.0, partition(id, 50, &[1]))).collect();
     partitions.push(partition(8, 6, &[2]));
-    let snapshot = snapshot(json!({"partitions": partitions}));
-    assert_eq!(started(&snapshot), [1, 2, 3, 4, 5, 6, 8]);
-    assert_eq!(why(&snapshot, 7), ("nodes_busy".into(), Some(1)));
+    let nodes = json!([{"id": 1, "threads": 2}, {"id": 2}]);
+    let snapshot = snapshot(json!({"nodes": nodes, "partitions": partitions}));
+    assert_eq!(started(&snapshot), [1, 2, 8]);
+    assert_eq!(why(&snapshot, 3), ("nodes_busy".into(), Some(1)));
+}
+
+/// Runs partition 1's job, in which node `n` answers after `took_ms[n - 1]`. Gives the speed learned.
+fn speed_after(scores: Value, took_ms: [u64; 2]) -> Speed {
+    let mut scheduler =
+        Scheduler::restore(snapshot(json!({"partitions": [partition(1, scores, &[1, 2])]})));
+    let start = scheduler.poll(NOW_MS).starts.remove(0);
+    scheduler.apply(&start.began(TxnId(7))).unwrap();
+    for (took_ms, node) in took_ms.into_iter().zip(1..) {
+        let reply = json!({"task_replied": {"txn": 7, "node": node}});
+        scheduler.apply(&json::read(reply.to_string()).unwrap()).unwrap();
+        drop(scheduler.poll(NOW_MS + took_ms));
+    }
+    let data = scheduler.to_data();
+    assert_eq!(data.tables[0].speed, data.partitions[0].learned.unwrap().speed);
+    data.tables[0].speed.unwrap()
 }
 
 #[test]
-fn idle_nodes_do_not_make_up_for_a_full_one() {
-    let partitions: Vec<_> = (1..=13).map(|id| partition(id, 50, &[0, id, id + 20])).collect();
-    let snapshot = snapshot(json!({"partitions": partitions}));
-    assert_eq!(started(&snapshot).len(), 12);
-    assert_eq!(why(&snapshot, 13), ("node_full".into(), Some(0)));
-}
-
-#[test]
-fn a_far_lower_score_does_not_take_a_busy_node_from_one_that_waits_for_it() {
-    let eighth_starts = |score: u64| {
-        let mut partitions: Vec<_> = (1..=7).map(|id| partition(id, 50, &[1])).collect();
-        partitions.push(partition(8, score, &[1, 2, 3]));
-        started(&snapshot(json!({"partitions": partitions}))).contains(&8)
-    };
-    assert_eq!((eighth_starts(24), eighth_starts(25)), (false, true));
+fn the_quickest_node_gives_the_speed_unless_it_may_have_had_no_work() {
+    // A tablet at 20 is estimated at 5 s.
+    assert_eq!(speed_after(json!(20), [10_000, 50_000]).ratio, 2.0);
+    let skewed = json!({"avg": 20, "p50": 1, "max": 90});
+    assert_eq!(speed_after(skewed, [10_000, 50_000]).ratio, 10.0);
 }
 
 #[test]
@@ -85,18 +134,6 @@ fn no_job_is_sent_to_a_dead_node() {
     }));
     assert_eq!(started(&snapshot), [2]);
     assert_eq!(why(&snapshot, 1), ("node_dead".into(), Some(1)));
-}
-
-#[test]
-fn only_one_oversized_job_runs_on_top_of_the_limit() {
-    let snapshot = snapshot(json!({
-        "settings": {"lake_compaction_max_tasks": 2},
-        "partitions": [partition(1, 50, &[1; 3]), partition(2, 50, &[1; 3]), partition(3, 6, &[1])],
-    }));
-    assert_eq!(started(&snapshot), [1, 3]);
-    let slots = decide(&snapshot).slots;
-    assert_eq!((slots.used, slots.limit), (4, 5));
-    assert_eq!(why(&snapshot, 2).0, "oversized_waits");
 }
 
 #[test]

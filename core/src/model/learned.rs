@@ -2,6 +2,7 @@
 
 #[cfg(feature = "serde")]
 use super::is_default;
+use super::limits::later;
 use alloc::vec::Vec;
 
 documents! {
@@ -35,12 +36,12 @@ documents! {
     /// What was learned of the whole cluster.
     #[derive(Copy)]
     pub struct ClusterLearned {
-        /// When a partition was last loaded.
-        pub loaded_ms: u64,
-        /// Recent loads a second, as of then.
-        pub loads_per_s: f64,
-        /// The score that the typical loaded partition gains in a second.
-        pub rise_per_s: f64,
+        /// When a job last started.
+        pub started_ms: u64,
+        /// What recent jobs were expected to gain, summed with older ones counting for less.
+        pub gain: f64,
+        /// Their predicted thread-seconds, summed in the same way.
+        pub work_s: f64,
         /// The estimated threads of a node whose threads were not reported, or 0 before any.
         pub threads: f64,
         /// The threads that such a node has been seen to have.
@@ -62,8 +63,14 @@ documents! {
         pub hot_tablets: u32,
         /// How many of those one thread takes in turn.
         pub rounds: u32,
-        /// The threads of its node that should be busy once it is sent.
-        pub busy_threads: u32,
+        /// How long it should wait for its first thread.
+        pub wait_ms: u64,
+        /// The hot tablets that its node owed once it was sent.
+        pub tablets_owed: u32,
+        /// Whether it should leave its node no free thread.
+        pub fills_node: bool,
+        /// Whether its node has answered a later task.
+        pub overtaken: bool,
         /// Whether it is known which tablets have the work.
         pub work_is_located: bool,
         /// Whether `tablet_ms` rests on reported bytes.
@@ -88,10 +95,16 @@ documents! {
     }
 }
 
-/// The time in which a load's weight in `loads_per_s` falls to about a third.
-const LOAD_MEMORY_S: f64 = 60.0;
-/// Assumed of a node until something is known: StarRocks' default.
-const USUAL_THREADS: f64 = 4.0;
+/// The time in which a job's weight among recent ones falls to about a third.
+const JOB_MEMORY_S: f64 = 1_200.0;
+/// Recent jobs are taken to have used at least this share of the threads. Thread time is then
+/// cheap on a cluster that is mostly idle.
+const LEAST_USE: f64 = 0.03;
+/// When no job has started for this long, nothing better is coming, and thread time is free.
+const QUIET_MS: u64 = 60_000;
+/// Assumed of a node until something is known. It is above StarRocks' default of 4, because too
+/// high an estimate only makes tasks queue, while too low a one leaves threads idle.
+const FIRST_THREADS: f64 = 6.0;
 
 fn seconds_between(from_ms: u64, to_ms: u64) -> f64 {
     to_ms.saturating_sub(from_ms) as f64 / 1_000.0
@@ -112,24 +125,36 @@ impl PartitionLearned {
 }
 
 impl ClusterLearned {
-    pub(crate) fn loads_per_s(&self, now_ms: u64) -> f64 {
-        self.loads_per_s * libm::exp(-seconds_between(self.loaded_ms, now_ms) / LOAD_MEMORY_S)
+    /// What recent jobs gained for each thread-second, in a cluster with this many threads.
+    pub(crate) fn going_rate(&self, threads: usize, now_ms: u64) -> f64 {
+        match self.is_quiet(now_ms) {
+            true => 0.0,
+            false => self.gain / (self.work_s + LEAST_USE * JOB_MEMORY_S * threads.max(1) as f64),
+        }
     }
 
-    /// [`PartitionLearned::seconds_per_point`] of the partition that a typical load writes.
-    pub(crate) fn seconds_per_point(&self, now_ms: u64) -> f64 {
-        (1.0 / self.rise_per_s).max(seconds_between(self.loaded_ms, now_ms))
+    /// When the going rate falls to 0, unless another job starts first.
+    pub(crate) fn quiet_ms(&self) -> u64 {
+        later(self.started_ms, QUIET_MS)
     }
 
-    pub(crate) fn note_load(&mut self, seconds_per_point: f64, at_ms: u64) {
-        let weight = if self.rise_per_s == 0.0 { 1.0 } else { 0.02 };
-        self.rise_per_s += weight * (1.0 / seconds_per_point - self.rise_per_s);
-        self.loads_per_s = self.loads_per_s(at_ms) + 1.0 / LOAD_MEMORY_S;
-        self.loaded_ms = at_ms;
+    pub(crate) fn note_starts(&mut self, gain: f64, work_s: f64, now_ms: u64) {
+        let kept = match self.is_quiet(now_ms) {
+            true => 0.0,
+            false => libm::exp(-seconds_between(self.started_ms, now_ms) / JOB_MEMORY_S),
+        };
+        self.gain = (kept * self.gain + gain).min(f64::MAX);
+        self.work_s = (kept * self.work_s + work_s).min(f64::MAX);
+        self.started_ms = now_ms;
+    }
+
+    /// A clock that has stepped back counts as quiet too, so that it cannot prolong a wait.
+    fn is_quiet(&self, now_ms: u64) -> bool {
+        !(self.started_ms..self.quiet_ms()).contains(&now_ms)
     }
 
     pub(crate) fn threads(&self) -> f64 {
-        let estimate = if self.threads == 0.0 { USUAL_THREADS } else { self.threads };
+        let estimate = if self.threads == 0.0 { FIRST_THREADS } else { self.threads };
         estimate.max(self.threads_seen.into()).max(1.0)
     }
 }

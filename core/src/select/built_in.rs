@@ -1,6 +1,7 @@
 //! StarRocks' selectors and sorters, as a [`Policy`].
 
 use super::candidate::Candidate;
+use super::cost::Predictor;
 use super::policy::{Policy, Rank, Selection};
 use super::urgency;
 use crate::model::limits::later;
@@ -40,7 +41,9 @@ impl Policy for BuiltIn {
         match (settings.sorter, settings.score_order) {
             (Sorter::Score, ScoreOrder::AvgFirst) => ranked(avg, p50, max),
             (Sorter::Score, ScoreOrder::MaxFirst) => ranked(max, avg, p50),
-            (Sorter::Score, ScoreOrder::Urgency) => ranked(urgency::of(candidate), max, avg),
+            (Sorter::Score, ScoreOrder::Urgency) => {
+                ranked(urgency::of(candidate, &Predictor::for_rank(candidate)), max, avg)
+            }
             (Sorter::Random, _) => {
                 let inputs = [settings.random_seed, at_ms, candidate.partition().0];
                 Rank([inputs.iter().fold(0, |draw, input| scramble(draw ^ input)), 0, 0])

@@ -5,15 +5,19 @@ use crate::model::Speed;
 
 const FIXED_S: f64 = 1.0;
 const OPEN_SEGMENT_S: f64 = 0.05;
-const BYTES_PER_S: f64 = 50e6;
+const BYTES_PER_S: f64 = 40e6;
 /// Opening and rewriting a segment of unknown size.
 const SEGMENT_S: f64 = 0.2;
 /// Finding that a tablet has nothing to merge.
-const NO_WORK_S: f64 = 0.05;
+const NO_WORK_S: f64 = 0.1;
 /// Keeps predicted times finite, whatever the scores.
 const MAX_TABLET_S: f64 = 1e7;
 /// Assumed of a partition that no load has been seen to write.
 const UNKNOWN_SECONDS_PER_POINT: f64 = 120.0;
+/// Rare loads tend to be large ones. With no bytes and nothing measured, the estimate is multiplied
+/// by this much for each second that the partition's score takes to rise by one, up to the limit.
+const GUESS_PER_S: f64 = 0.5;
+const MAX_GUESS: f64 = 250.0;
 
 /// The seconds that one tablet takes, before anything is measured.
 pub fn estimate_s(piece: &Piece) -> f64 {
@@ -28,7 +32,8 @@ pub fn estimate_s(piece: &Piece) -> f64 {
 #[derive(Clone, Copy, Debug)]
 pub struct Predictor {
     speed: Option<Speed>,
-    seconds_per_point: f64,
+    /// The seconds in which loads raise the partition's score by one, as of its last load.
+    pub seconds_per_point: f64,
 }
 
 impl Predictor {
@@ -43,24 +48,13 @@ impl Predictor {
         }
     }
 
-    /// From all that is known now.
-    pub fn at(candidate: &Candidate, now_ms: u64) -> Self {
-        let learned = candidate.partition.learned();
-        let own = learned.filter(|learned| learned.measured).and_then(|learned| learned.speed);
-        let loaded = learned.filter(|learned| learned.rises > 0.0);
-        let unloaded_s =
-            2.0 * now_ms.saturating_sub(candidate.compacted_ms()) as f64 / 1_000.0 + 10.0;
-        Self {
-            speed: own.or_else(|| candidate.state.tables.get(candidate.table()).speed),
-            seconds_per_point: loaded
-                .map_or(unloaded_s, |it| it.seconds_per_point(now_ms))
-                .min(3_600.0),
+    /// With its table's present speed, if none of its own jobs was timed.
+    pub fn latest(candidate: &Candidate) -> Self {
+        let mut predictor = Self::for_rank(candidate);
+        if !candidate.partition.learned().is_some_and(|learned| learned.measured) {
+            predictor.speed = candidate.state.tables.get(candidate.table()).speed;
         }
-    }
-
-    /// The seconds in which loads raise the partition's score by one.
-    pub fn seconds_per_point(&self) -> f64 {
-        self.seconds_per_point
+        predictor
     }
 
     pub fn is_measured(&self) -> bool {
@@ -72,9 +66,13 @@ impl Predictor {
             _ if !piece.has_work => return NO_WORK_S,
             (Some(speed), _) => speed.ratio.into(),
             (None, Some(_)) => 1.0,
-            // Rare loads tend to be large ones.
-            (None, None) => (0.2 * self.seconds_per_point).clamp(1.0, 250.0),
+            (None, None) => (GUESS_PER_S * self.seconds_per_point).clamp(1.0, MAX_GUESS),
         };
         (ratio * estimate_s(piece)).min(MAX_TABLET_S)
+    }
+
+    /// The thread-seconds of the partition's job.
+    pub fn work_s(&self, candidate: &Candidate) -> f64 {
+        candidate.pieces().map(|piece| self.tablet_s(&piece)).sum()
     }
 }

@@ -4,29 +4,32 @@
 use super::candidate::Candidate;
 use super::cost::Predictor;
 
+/// From this score on, a partition is compacted whatever that costs. It is StarRocks' threshold.
+pub const HIGH_SCORE: f64 = 10.0;
 /// Failures in a row halve the rank at most this many times.
 const MAX_HALVINGS: u8 = 12;
 
-/// What a job gains for each second of its work. A job removes `score` points, which stay away for
-/// longer where loads are rare. Each failure after the first halves it, which costs nothing on an
-/// idle cluster and lets healthy partitions go first on a busy one.
-pub fn of(candidate: &Candidate) -> f64 {
-    let (score, predictor) = (max_score(candidate), Predictor::for_rank(candidate));
-    let work_s: f64 = candidate.pieces().map(|piece| predictor.tablet_s(&piece)).sum();
-    let gain = score * score * libm::sqrt(predictor.seconds_per_point());
+/// What a job gains for each second of its work. The cube keeps the highest scores down. Each
+/// failure after the first halves it, which costs nothing on an idle cluster and lets healthy
+/// partitions go first on a busy one.
+pub fn of(candidate: &Candidate, predictor: &Predictor) -> f64 {
+    let score = max_score(candidate);
+    let height = score / HIGH_SCORE;
+    let gain = score * score * (1.0 + height * height * height) * value(candidate, predictor);
     let halvings = candidate.failures().saturating_sub(1).min(MAX_HALVINGS);
-    gain * weight(candidate) / work_s / f64::from(1 << halvings)
+    gain / predictor.work_s(candidate) / f64::from(1 << halvings)
 }
 
-/// How much more than usual the partition's score matters. The cube keeps the highest scores down.
-pub fn weight(candidate: &Candidate) -> f64 {
-    let height = max_score(candidate) / high_score(candidate);
-    (1.0 + height * height * height) * (1.0 + candidate.reads_per_s().unwrap_or(0.0))
+/// What a job gains, for the going rate. It grows more slowly than in a rank, so that a burst does
+/// not price out all low scores long after it has been cleared.
+pub fn plain_gain(candidate: &Candidate, predictor: &Predictor) -> f64 {
+    let score = max_score(candidate);
+    score * score.min(HIGH_SCORE) * value(candidate, predictor)
 }
 
-/// From this score on, a partition is compacted whatever that costs.
-pub fn high_score(candidate: &Candidate) -> f64 {
-    2.0 * candidate.min_score().max(1.0)
+/// A point of score is worth more where it takes longer to come back, and where more reads meet it.
+fn value(candidate: &Candidate, predictor: &Predictor) -> f64 {
+    libm::sqrt(predictor.seconds_per_point) * (1.0 + candidate.reads_per_s().unwrap_or(0.0))
 }
 
 pub fn max_score(candidate: &Candidate) -> f64 {

@@ -156,7 +156,6 @@ impl Preset {
                 restart_gate: GateScope::Partition,
                 restart_gate_needs_publish: false,
                 delay_unplaced_tablets: true,
-                ageing_ms: 1_200_000,
                 table_turn_ms: 120_000,
                 slots_per_node: 0,
                 admit_by_load: true,

@@ -3,6 +3,7 @@
 use super::change::{Change, Watcher};
 use super::stats::Stats;
 use super::{State, history};
+use crate::model::limits::later;
 use crate::model::{
     AbandonedStart, Budget, Decisions, FailureStreak, Forecast, IdSet, Job, JobState, JobTask,
     PartitionId, Reason, Start, TableId,
@@ -23,8 +24,12 @@ pub struct Booking {
     pub tried: Vec<PartitionId>,
     /// Under `admit_by_load`, one for each task of each start, in their order.
     pub forecasts: Vec<Forecast>,
+    /// Under it too, what the starts are expected to gain, and their predicted thread-seconds.
+    pub gain_and_work_s: (f64, f64),
     /// If a table's turn was used up, the table that the next turn comes after.
     pub turn_table: Option<TableId>,
+    /// How much later than usual that next turn comes.
+    pub turn_rest_ms: u64,
     /// The budget after this cycle's starts.
     pub budget: Budget,
 }
@@ -97,6 +102,10 @@ impl State {
         }
         if self.settings.values().admit_by_load {
             self.note_running_tasks();
+            if !decisions.starts.is_empty() {
+                let (gain, work_s) = booking.gain_and_work_s;
+                self.learned.note_starts(gain, work_s, decisions.now_ms);
+            }
         }
         self.budget = booking.budget;
         decisions.forgets.iter().for_each(|partition| self.forget(*partition));
@@ -106,7 +115,8 @@ impl State {
             self.early.sweep();
         }
         if let Some(table) = booking.turn_table {
-            (self.last_turn_ms, self.last_turn_table) = (decisions.now_ms, table);
+            self.last_turn_ms = later(decisions.now_ms, booking.turn_rest_ms);
+            self.last_turn_table = table;
         }
         if decisions.gate.is_none() {
             history::record(&mut self.history, &decisions.finished, self.settings.values());

@@ -8,6 +8,8 @@ use alloc::vec::Vec;
 const MAX_THREADS: u16 = 256;
 /// A task has queued if it took this much longer than the quickest of its kind.
 const LATE_RATIO: f64 = 1.1;
+/// Until a task of its kind has been timed, being on time proves little, and the estimate stops here.
+const MAX_UNPROVEN_THREADS: f64 = 16.0;
 
 impl State {
     /// Call before the load changes the partition's scores.
@@ -21,7 +23,6 @@ impl State {
         if !learned.measured {
             learned.speed = table_speed;
         }
-        self.learned.note_load(learned.seconds_per_point(at_ms), at_ms);
     }
 
     /// Answers carry no time, so each is timed by the first poll that sees it.
@@ -55,8 +56,14 @@ impl State {
         let (started_ms, forecast) = (job.started_ms, task.forecast.clone()?);
         // Nodes take work in order, so every task that this one overtook has a thread of its own.
         let older = self.jobs.index().pending_on(node).take_while(|it| it.started_ms < started_ms);
+        // A slow begin holds a job's tasks back, so that those of later jobs arrive first.
+        let older =
+            older.filter(|it| self.jobs.get(it.partition).is_some_and(|job| job.txn.is_some()));
         let older: Vec<_> = older.take(MAX_THREADS.into()).map(|task| task.partition).collect();
-        older.iter().for_each(|partition| self.note_running(*partition, node));
+        for partition in &older {
+            self.note_running(*partition, node);
+            self.jobs.forecast_mut(*partition, node).into_iter().for_each(|it| it.overtaken = true);
+        }
         if self.nodes.get(node)?.threads.is_none() {
             let seen = MAX_THREADS.min(older.len() as u16 + 1);
             self.learned.threads_seen = self.learned.threads_seen.max(seen);
@@ -70,8 +77,8 @@ impl State {
         let partition = self.partitions.get(id)?;
         let own = partition.learned().filter(|it| it.measured).and_then(|it| it.speed);
         let speed = own.or(self.tables.get(partition.table).speed);
-        let took_ms = self.now_ms.saturating_sub(predicted_start_ms(started_ms, task)) as f64;
-        let slack_ms = self.settings.cycle_interval_ms() as f64;
+        let took_ms = self.now_ms.saturating_sub(started_ms).saturating_sub(task.wait_ms) as f64;
+        let slack_ms = self.settings.cycle_interval_ms() as f64 + 0.1 * task.wait_ms as f64;
         let quickest_ms = |speed: Speed| f64::from(speed.best) * task.estimate_ms as f64;
         let is_late = speed.is_some_and(|it| took_ms > LATE_RATIO * quickest_ms(it) + slack_ms);
 
@@ -80,12 +87,10 @@ impl State {
         let nodes = self.nodes.alive_count().max(1) as f64;
         let share = (f64::from(task.hot_tablets) / threads).min(1.0) / nodes;
         let step = (0.2 + libm::exp(-learned.overshoots / 2.0)) * share;
-        if is_late && task.busy_threads > learned.threads_seen.into() {
+        if is_late && task.tablets_owed > learned.threads_seen.into() {
             learned.threads = (threads * libm::exp(-step)).max(1.0);
             learned.overshoots += share;
-        } else if !is_late
-            && f64::from(task.busy_threads) >= libm::round(threads)
-            && (speed.is_some() || threads < 16.0)
+        } else if !is_late && task.fills_node && (speed.is_some() || threads < MAX_UNPROVEN_THREADS)
         {
             learned.threads = (threads * libm::exp(step)).min(MAX_THREADS.into());
         }
@@ -106,13 +111,10 @@ impl State {
     }
 }
 
-fn predicted_start_ms(sent_ms: u64, task: &Forecast) -> u64 {
-    task.end_ms().saturating_sub(task.duration_ms()).max(sent_ms)
-}
-
-/// The quickest node's, which leaves out queueing and slow nodes.
+/// The quickest node's, which leaves out queueing and slow nodes. Where it is not known which
+/// tablets had the work, the quickest node may have had none, and the slowest is taken.
 fn speed_of(job: &Job) -> Option<Speed> {
-    let mut quickest: Option<Speed> = None;
+    let mut chosen: Option<Speed> = None;
     for task in &job.tasks {
         let forecast = task.forecast.as_ref()?;
         let answered_ms = forecast.answered_ms?;
@@ -120,16 +122,17 @@ fn speed_of(job: &Job) -> Option<Speed> {
             continue;
         }
         let since_sent_ms = answered_ms.saturating_sub(job.started_ms).max(1) as f32;
-        let ran_ms = answered_ms.saturating_sub(predicted_start_ms(job.started_ms, forecast));
+        let began_ms = forecast.end_ms().saturating_sub(forecast.duration_ms()).max(job.started_ms);
         // A wait that was predicted too long must not make the work look like nothing.
-        let ran_ms = (ran_ms as f32).max(since_sent_ms / 2.0);
+        let ran_ms = (answered_ms.saturating_sub(began_ms) as f32).max(since_sent_ms / 2.0);
         let estimate_ms = forecast.estimate_ms.max(1) as f32;
         let ratio = ran_ms / forecast.rounds.max(1) as f32 / estimate_ms;
         let best = since_sent_ms / estimate_ms;
-        let least = quickest.unwrap_or(Speed { ratio, best });
-        quickest = Some(Speed { ratio: ratio.min(least.ratio), best: best.min(least.best) });
+        let choose = if forecast.work_is_located { f32::min } else { f32::max };
+        let other = chosen.unwrap_or(Speed { ratio, best });
+        chosen = Some(Speed { ratio: choose(ratio, other.ratio), best: choose(best, other.best) });
     }
-    quickest
+    chosen
 }
 
 fn blend(known: Option<Speed>, sample: Speed) -> Speed {

@@ -103,10 +103,15 @@ impl PartitionState {
         details
     }
 
-    pub(super) fn learned_mut(&mut self) -> &mut PartitionLearned {
-        // Its first gap between loads is counted from when it was first seen.
+    /// Its first gap between loads is counted from when it was first seen.
+    pub fn learned_or_first(&self) -> PartitionLearned {
         let first = PartitionLearned { loaded_ms: self.stats.compacted_ms, ..Default::default() };
-        self.details_mut().learned.get_or_insert(first)
+        self.learned().copied().unwrap_or(first)
+    }
+
+    pub(super) fn learned_mut(&mut self) -> &mut PartitionLearned {
+        let learned = self.learned_or_first();
+        self.details_mut().learned.insert(learned)
     }
 
     pub(super) fn tablets_mut(&mut self) -> &mut Box<[Tablet]> {

@@ -40,9 +40,9 @@ pub fn options(item: &TableOptions) -> Checked {
 }
 
 pub fn cluster(learned: &ClusterLearned, budget: &Budget) -> Checked {
-    time("learned.loaded_ms", learned.loaded_ms)?;
-    number("learned.loads_per_s", learned.loads_per_s)?;
-    number("learned.rise_per_s", learned.rise_per_s)?;
+    time("learned.started_ms", learned.started_ms)?;
+    number("learned.gain", learned.gain)?;
+    number("learned.work_s", learned.work_s)?;
     number("learned.threads", learned.threads)?;
     number("learned.overshoots", learned.overshoots)?;
     bytes("budget.owed_bytes", Some(budget.owed_bytes))?;
@@ -54,7 +54,8 @@ pub fn task(item: &JobTask) -> Checked {
         progress(it.done, it.at_ms).map_err(|error| error.within("progress"))?;
     }
     let Some(it) = &item.forecast else { return Ok(()) };
-    let times = [it.running_ms, it.answered_ms, Some(it.tablet_ms), Some(it.estimate_ms)];
+    let times =
+        [it.running_ms, it.answered_ms, Some(it.tablet_ms), Some(it.estimate_ms), Some(it.wait_ms)];
     let mut times = times.into_iter().flatten().chain(it.ends_ms.iter().copied());
     times.try_for_each(|time_ms| time("forecast", time_ms))
 }

@@ -21,9 +21,9 @@ fn slow_nodes(ages_s: &[u64]) -> Vec<u64> {
 }
 
 #[test]
-fn a_node_is_slow_from_four_times_the_median_nodes_wait() {
-    assert_eq!(slow_nodes(&[50, 100, 400]), [3]);
-    assert!(slow_nodes(&[50, 100, 399]).is_empty());
+fn with_no_forecast_a_node_is_slow_from_four_times_the_quickest_nodes_wait() {
+    assert_eq!(slow_nodes(&[100, 150, 400]), [3]);
+    assert!(slow_nodes(&[100, 150, 399]).is_empty());
     assert_eq!(slow_nodes(&[400, 100]), [1]);
     assert_eq!([slow_nodes(&[60]), slow_nodes(&[59])], [vec![1], vec![]]);
 }
@@ -36,6 +36,33 @@ fn a_host_is_woken_to_hear_of_what_hangs() {
         assert_eq!((at(59_999).alerts.len(), at(59_999).next_poll_ms), (0, Some(60_000)));
         assert_eq!((at(60_000).alerts.len(), at(60_000).next_poll_ms), (1, Some(120_000)));
     }
+}
+
+/// When a job that started at 0 with this one task is aborted, if that is within a month.
+fn timeout_s(task: Value) -> Option<u64> {
+    let mut running = job(1, "running", &["pending"]);
+    running["tasks"][0] = with(running["tasks"][0].take(), task);
+    let mut scheduler = scheduler(adaptive(json!({"alert_after_ms": 0}), json!({}), &[running], 0));
+    let mut decisions = scheduler.poll(0);
+    while decisions.aborts.is_empty() {
+        decisions = scheduler.poll(decisions.next_poll_ms.filter(|ms| *ms < 2_592_000_000)?);
+    }
+    Some(decisions.now_ms / 1_000)
+}
+
+#[test]
+fn a_task_times_out_only_on_evidence() {
+    let predicted = |seconds: u64, more: Value| {
+        let known = json!({"tablet_ms": seconds * 1_000, "measured": true, "work_is_located": true, "running_ms": 7_000});
+        timeout_s(json!({"forecast": with(known, more)}))
+    };
+    assert_eq!([predicted(10, json!({})), predicted(100, json!({}))], [Some(907), Some(2_007)]);
+    assert_eq!(predicted(10, json!({"measured": false})), None);
+    assert_eq!(predicted(10, json!({"work_is_located": false})), None);
+    assert_eq!(
+        timeout_s(json!({"forecast": {}, "progress": {"done": 0.5, "at_ms": 5_000}})),
+        Some(905)
+    );
 }
 
 #[test]

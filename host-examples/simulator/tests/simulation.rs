@@ -102,7 +102,7 @@ fn a_bad_intervention_changes_nothing() {
         fault(FaultKind::SlowNode { node: 0, factor: f64::NAN }, None),
         fault(FaultKind::SilentNode { node: 0 }, -1.0),
         Intervention::FailTask { txn: TxnId(7), node: NodeId(0) },
-        Intervention::Configure(SettingsData::default().with("node_busy_tablets", -1)),
+        Intervention::Configure(SettingsData::default().with("table_turn_ms", -1)),
     ] {
         assert!(run.intervene(&intervention).is_err(), "{intervention:?}");
     }

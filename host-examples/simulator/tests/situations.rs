@@ -7,6 +7,8 @@ use lakepress_simulator::{Scenario, Simulation};
 use std::collections::BTreeSet;
 
 const EXACT: [Preset; 2] = [StarRocks31, StarRocks35];
+/// Begins a scenario whose host tells no more than StarRocks' scheduler knows.
+const PLAIN_HOST: &str = "host = { blind = true, all_tablets = true }\n";
 
 struct Run {
     simulation: Simulation,
@@ -164,7 +166,7 @@ fn a_quiet_table_has_a_bounded_wait_beside_500_urgent_partitions() {
     }
     for settings in [Adaptive.into(), with_only(StarRocks31, &["table_turn_ms"])] {
         let run = Run::new(scenario, settings).until_s(140);
-        let start = run.starts().find(|start| start.partition.0 == 0).unwrap();
+        let start = run.starts().find(|start| start.partition.0 == 0).expect("its turn");
         assert_eq!(start.reason, Reason::TABLE_TURN);
     }
 }
@@ -177,10 +179,10 @@ fn a_partition_that_always_fails_waits_longer_up_to_a_cap_until_it_succeeds() {
     assert_eq!(Run::new(scenario, StarRocks31).until_s(700).delays_s(0)[..6], [2; 6]);
     assert_eq!(Run::new(scenario, StarRocks35).until_s(700).delays_s(0)[..6], [60; 6]);
     let alone = with_only(StarRocks31, &["failure_delay_max_ms"]);
-    assert_eq!(Run::new(scenario, alone).until_s(700).delays_s(0), [2, 8, 32, 128, 240, 240, 240]);
+    assert_eq!(Run::new(scenario, alone).until_s(700).delays_s(0)[..5], [2, 8, 30, 30, 30]);
 
-    let adaptive = Run::new(scenario, Adaptive).until_s(600);
-    assert_eq!(adaptive.delays_s(0), [2, 8, 32, 128, 240, 240]);
+    let adaptive = Run::new(scenario, Adaptive).until_s(140);
+    assert_eq!(adaptive.delays_s(0), [2, 8, 30, 30, 30, 30]);
     let why = adaptive.explain(0);
     assert_eq!((why.reason, why.failures), (Reason::BACKING_OFF, 6));
     assert!(why.summary.starts_with("Its last 6 jobs failed"), "{}", why.summary);
@@ -226,8 +228,9 @@ fn assert_contained(scenario: &str) {
         assert!(exact.highest_score("elsewhere") > 30);
         assert!(exact.alerts().is_empty());
     }
+    let plain = Run::new(&format!("{PLAIN_HOST}{scenario}"), Adaptive).until_s(400);
     let adaptive = Run::new(scenario, Adaptive).until_s(400);
-    assert!(adaptive.highest_score("elsewhere") < 10);
+    assert!(adaptive.highest_score("elsewhere") < 10 && plain.highest_score("elsewhere") < 10);
     let named: BTreeSet<_> = adaptive.alerts().iter().map(|it| (&it.reason, it.node)).collect();
     assert_eq!(named, BTreeSet::from([(&Reason::SLOW_NODE, Some(NodeId(3)))]));
     let mut waiting = (0..100).map(|partition| adaptive.explain(partition));
@@ -272,18 +275,47 @@ fn a_hung_job_times_out() {
 }
 
 #[test]
-fn a_long_healthy_job_is_not_cancelled_for_ever() {
-    // Every job takes 40 minutes, and the timeout starts at 15.
+fn a_long_healthy_job_is_never_cancelled() {
+    // Every job takes 40 minutes, which nothing that the host tells would suggest.
     let scenario = r#"nodes = 1
         model = { task_fixed_ms = 2400000 }
         group = [{ name = "t", partitions = 1, tablets = 1, segment_mb = 1, initial_segments = [50, 50], load_interval_s = [100, 100] }]"#;
-    let outcomes = |preset| {
-        let run = Run::new(scenario, preset).until_s(8_000);
+    for (host, preset) in [("", StarRocks35), ("", Adaptive), (PLAIN_HOST, Adaptive)] {
+        let run = Run::new(&format!("{host}{scenario}"), preset).until_s(8_000);
         let finished = run.polls.iter().flat_map(|poll| &poll.finished);
-        finished.map(|job| job.reason.to_string()).collect::<Vec<_>>()
-    };
-    assert_eq!(outcomes(StarRocks35), ["succeeded"; 3]);
-    assert_eq!(outcomes(Adaptive), ["job_timed_out", "job_timed_out", "succeeded", "succeeded"]);
+        assert_eq!(
+            finished.map(|job| job.reason.to_string()).collect::<Vec<_>>(),
+            ["succeeded"; 3]
+        );
+    }
+}
+
+#[test]
+fn a_job_that_queues_behind_long_ones_is_never_cancelled() {
+    let scenario = r#"nodes = 2
+        model = { threads = 1, thread_mb_per_s = 1 }
+        group = [
+          { name = "long", partitions = 3, tablets = 1, segment_mb = 100, nodes = [0], initial_segments = [50, 50] },
+          { name = "short", partitions = 1, tablets = 2, segment_mb = 0.01, initial_segments = [12, 12] },
+        ]"#;
+    for host in ["", PLAIN_HOST] {
+        let run = Run::new(&format!("{host}{scenario}"), Adaptive).until_s(15_500);
+        assert_eq!(run.aborts(), [] as [&Abort; 0], "{host}");
+        assert_eq!((run.highest_score("long"), run.highest_score("short")), (0, 0));
+    }
+}
+
+#[test]
+fn a_lost_answer_that_cannot_be_timed_out_does_not_close_its_node_for_good() {
+    let scenario = r#"nodes = 1
+        group = [
+          { name = "lost", partitions = 1, tablets = 8, segment_mb = 1, initial_segments = [50, 50] },
+          { name = "others", partitions = 5, tablets = 1, segment_mb = 1, initial_segments = [0, 0], load_interval_s = [10, 10] },
+        ]
+        fault = [{ kind = "silent_node", node = 0, stop_s = 30 }]"#;
+    let run = Run::new(scenario, Adaptive).until_s(1_000);
+    assert_eq!(run.explain(0).status, Status::Running);
+    assert!(run.highest_score("others") < 10);
 }
 
 #[test]
@@ -362,9 +394,8 @@ fn a_partition_with_more_tablets_than_the_limit_runs_without_shutting_out_the_re
     for preset in EXACT {
         assert_eq!(Run::new(scenario, preset).until_s(400).started(), BTreeSet::from([0]));
     }
-    for settings in [Adaptive.into(), with_only(StarRocks31, &["oversized_beside_limit"])] {
-        let run = Run::new(scenario, settings).until_s(400);
-        assert_eq!(run.starts().next().unwrap().reason, Reason::OVERSIZED);
+    for host in ["", PLAIN_HOST] {
+        let run = Run::new(&format!("{host}{scenario}"), Adaptive).until_s(400);
         assert_eq!(run.explain(0).status, Status::Running);
         assert!(run.highest_score("rest") < 15);
         assert_eq!(run.until_s(900).highest_score("huge"), 0);
@@ -382,5 +413,109 @@ fn a_compaction_that_leaves_the_score_unchanged_is_not_repeated_at_once() {
         let run = Run::new(scenario, settings).until_s(300);
         assert_eq!(run.delays_s(0), [30, 60, 120, 240]);
         assert_eq!(run.explain(0).reason, Reason::NO_PROGRESS);
+    }
+}
+
+#[test]
+fn a_delay_after_useless_jobs_ends_when_loads_raise_the_score() {
+    let scenario = r#"nodes = 2
+        group = [{ name = "t", partitions = 1, tablets = 2, segment_mb = 1, initial_segments = [12, 12] }]
+        fault = [
+          { kind = "useless_compactions", stop_s = 1000 },
+          { kind = "load_burst", start_s = 1010, segments = 400 },
+        ]"#;
+    let run = Run::new(scenario, Adaptive).until_s(1_009);
+    assert_eq!(run.explain(0).reason, Reason::NO_PROGRESS);
+    assert_eq!(run.afresh().until_s(1_200).starts_s(0), [1_010]);
+}
+
+#[test]
+fn a_thousand_partitions_that_fall_due_together_can_be_spread() {
+    let scenario = r#"nodes = 64
+        group = [{ name = "t", partitions = 1000, tablets = 1, segment_mb = 8, initial_segments = [4, 4] }]
+        fault = [{ kind = "load_burst", start_s = 60, segments = 6 }]"#;
+    let outcome = |settings: Settings| {
+        let run = Run::new(scenario, settings).until_s(180);
+        assert_eq!(run.started().len(), 1_000);
+        (
+            run.polls.iter().map(|poll| poll.starts.len()).max().unwrap(),
+            run.simulation.metrics().peak_jobs,
+        )
+    };
+    assert_eq!(outcome(StarRocks31.into()), (1_000, 1_000));
+    for preset in [StarRocks31, Adaptive] {
+        let mut settings = Settings::from(preset);
+        settings.set("start_spread_ms", 60_000).unwrap();
+        let (at_once, peak) = outcome(settings);
+        assert!(at_once <= 100 && peak < 200, "{preset}: {at_once}, {peak}");
+    }
+}
+
+#[test]
+fn slow_refusals_of_partitions_that_fill_the_limit_do_not_starve_the_rest() {
+    for (delay_s, preset) in
+        [0.02, 2.0].into_iter().flat_map(|it| Preset::ALL.iter().map(move |preset| (it, *preset)))
+    {
+        let scenario = format!(
+            r#"nodes = 1
+            group = [
+              {{ name = "refused", partitions = 3, tablets = 16, segment_mb = 1, initial_segments = [90, 90] }},
+              {{ name = "healthy", partitions = 20, tablets = 1, segment_mb = 1, initial_segments = [12, 12] }},
+            ]
+            fault = [{{ kind = "refused_partitions", group = "refused" }}, {{ kind = "slow_begins", delay_s = {delay_s} }}]"#
+        );
+        assert_eq!(
+            Run::new(&scenario, preset).until_s(300).highest_score("healthy"),
+            0,
+            "{preset}, {delay_s}"
+        );
+    }
+}
+
+#[test]
+fn a_large_idle_table_with_low_scores_waits_while_streams_need_the_threads() {
+    let scenario = r#"nodes = 1
+        group = [
+          { name = "archive", partitions = 10, tablets = 4, segment_mb = 1000, initial_segments = [0, 0] },
+          { name = "stream", partitions = 10, tablets = 2, segment_mb = 1, load_interval_s = [4, 4], stop_s = 600 },
+        ]
+        fault = [{ kind = "load_burst", group = "archive", start_s = 100, segments = 6 }]"#;
+    let busy = Run::new(scenario, Adaptive).until_s(600);
+    assert_eq!(busy.explain(0).reason, Reason::NOT_WORTH_IT);
+    assert!(busy.highest_score("stream") < 8);
+    assert_eq!(busy.until_s(2_400).highest_score("archive"), 0);
+}
+
+#[test]
+fn on_a_busy_cluster_partitions_that_are_read_keep_lower_scores() {
+    let group = |name, reads| {
+        format!(
+            r#"{{ name = "{name}", partitions = 40, tablets = 2, segment_mb = 2, load_interval_s = [8, 8], reads_per_s = {reads} }}"#
+        )
+    };
+    let scenario = format!("nodes = 1\ngroup = [{}, {}]", group("unread", 0), group("read", 20));
+    let read_score = |host: &str| {
+        Run::new(&format!("{host}{scenario}"), Adaptive)
+            .until_s(900)
+            .simulation
+            .metrics()
+            .read_score
+            .unwrap()
+    };
+    assert!(read_score("") < 0.8 * read_score(PLAIN_HOST));
+}
+
+#[test]
+fn threads_are_used_whether_they_are_told_or_learned() {
+    let scenario = r#"nodes = 2
+        model = { threads = 32 }
+        group = [{ name = "t", partitions = 2000, tablets = 2, segment_mb = 4, initial_segments = [50, 50] }]"#;
+    for host in ["", PLAIN_HOST] {
+        let metrics =
+            Run::new(&format!("{host}{scenario}"), Adaptive).until_s(400).simulation.metrics();
+        assert!(
+            metrics.utilization > 0.85 && metrics.peak_tablets <= 4 * 64,
+            "{host}: {metrics:?}"
+        );
     }
 }

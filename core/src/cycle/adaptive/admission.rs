@@ -4,10 +4,12 @@ use super::node_loads::{NodeLoads, is_hot};
 use crate::model::{NodeId, Reason};
 use crate::select::cost::Predictor;
 use crate::select::{Candidate, Context, urgency};
-use alloc::vec;
+use crate::settings::Selector;
 
-/// Waiting in a node's queue may add this share to a partition's score, or to its job's time.
-const WAIT_SHARE: f64 = 0.1;
+/// Waiting in a node's queue may add this share to a partition's score.
+const WAIT_SHARE: f64 = 0.05;
+/// A job for a low score must gain this share of what recent jobs gained for their work.
+const WORTH_SHARE: f64 = 0.55;
 
 /// Why a partition is passed over although slots are free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,33 +50,33 @@ impl Blocker {
 
 impl NodeLoads {
     pub fn blocker<P>(&self, context: &Context<P>, candidate: &Candidate) -> Option<Blocker> {
-        let predictor = Predictor::at(candidate, self.now_ms);
-        let refill_s = urgency::max_score(candidate) * predictor.seconds_per_point();
-        let tablet_s = candidate.pieces().map(|it| predictor.tablet_s(&it)).fold(0.0, f64::max);
-        let patience_ms = (1_000.0 * WAIT_SHARE * (refill_s + tablet_s)) as u64;
+        if must_pay(context, candidate)
+            && urgency::of(candidate, &Predictor::latest(candidate)) < WORTH_SHARE * self.going_rate
+        {
+            return Some(Blocker::NotWorthIt);
+        }
+        let patience_ms = patience_ms(candidate, self.now_ms);
         let (mut any_open, mut nearest, mut claimed) = (false, None, None);
         for piece in candidate.pieces() {
             let Some(load) = piece.node.and_then(|node| self.find(node)).map(|at| &self.nodes[at])
             else {
                 // Starting it either places this tablet, or finds that it cannot be sent.
-                any_open |= self.any_open();
+                any_open = any_open || self.any_open();
                 continue;
             };
             let wait_ms = load.wait_ms(self.now_ms);
             if !load.alive {
                 return Some(Blocker::NodeDead(load.node));
-            } else if wait_ms > load.lead_ms.saturating_add(patience_ms) {
+            } else if wait_ms > self.lead_ms.saturating_add(patience_ms) {
                 return Some(Blocker::NodeFull(load.node));
-            } else if is_hot(candidate, &piece) && wait_ms > load.lead_ms {
+            } else if is_hot(candidate, &piece) && wait_ms > self.lead_ms {
                 nearest = nearest.into_iter().chain([(wait_ms, load.node)]).min();
                 claimed = claimed.or(load.claimed.then_some(load.node));
             } else {
                 any_open |= is_hot(candidate, &piece);
             }
         }
-        if !self.is_worth_it(context, candidate, &predictor, tablet_s) {
-            Some(Blocker::NotWorthIt)
-        } else if !any_open && (nearest.is_some() || !self.any_open()) {
+        if !any_open && (nearest.is_some() || !self.any_open()) {
             Some(Blocker::NodesBusy(nearest.map(|(_, node)| node)))
         } else {
             claimed.map(Blocker::NodeClaimed)
@@ -83,41 +85,31 @@ impl NodeLoads {
 
     /// Keeps a passed-over partition's busy nodes from those behind it. Otherwise jobs that are
     /// mostly on idle nodes would keep a few busy ones too busy for it for ever.
-    pub fn claim(&mut self, candidate: &Candidate, blocker: Blocker) {
-        if matches!(blocker, Blocker::NotWorthIt | Blocker::NodeDead(_)) {
-            return;
-        }
+    pub fn claim(&mut self, candidate: &Candidate) {
         for piece in candidate.pieces().filter(|piece| is_hot(candidate, piece)) {
             if let Some(at) = piece.node.and_then(|node| self.find(node)) {
                 self.nodes[at].claimed = true;
             }
         }
     }
+}
 
-    /// A long job for a low score may take a node's last threads only if it removes more score than
-    /// the other partitions gather while they wait for it.
-    fn is_worth_it<P>(
-        &self,
-        context: &Context<P>,
-        candidate: &Candidate,
-        predictor: &Predictor,
-        tablet_s: f64,
-    ) -> bool {
-        let score = urgency::max_score(candidate);
-        let is_long = 1_000.0 * tablet_s > self.long_ms as f64;
-        if !is_long || score >= urgency::high_score(candidate) || candidate.is_requested() {
-            return true;
-        }
-        let mut tablets = vec![0; self.nodes.len()];
-        let hot = candidate.pieces().filter(|piece| is_hot(candidate, piece));
-        hot.filter_map(|piece| self.find(piece.node?)).for_each(|at| tablets[at] += 1);
-        let blocked = self.nodes.iter().zip(tablets).filter(|(load, tablets)| {
-            *tablets > 0
-                && load.long_threads + tablets > load.sure_threads - load.sure_threads.div_ceil(4)
-        });
-        let rounds = blocked.map(|(load, tablets)| (tablets / load.sure_threads).max(1)).max();
-        let blocked_s = tablet_s * rounds.unwrap_or(0) as f64;
-        let gain = score * score * predictor.seconds_per_point() * urgency::weight(candidate);
-        gain >= context.state.learned.loads_per_s(self.now_ms) * blocked_s * blocked_s
-    }
+/// Whether the partition gets a job only if that is worth its work. A job that somebody asked for,
+/// by a request, a table's options or a policy of their own, is never held back for that.
+pub fn must_pay<P>(context: &Context<P>, candidate: &Candidate) -> bool {
+    let options = candidate.table_options();
+    urgency::max_score(candidate) < urgency::HIGH_SCORE
+        && !candidate.is_requested()
+        && options.priority <= 0
+        && options.min_score.is_none()
+        && context.state.policy.is_none()
+        && context.values().selector == Selector::Score
+        && super::orders_by_urgency(context.values())
+}
+
+/// How long its job may wait in a node's queue. A job's input is fixed when it starts, so what is
+/// loaded meanwhile stays behind. That is nothing where loads have stopped.
+fn patience_ms(candidate: &Candidate, now_ms: u64) -> u64 {
+    let seconds_per_point = candidate.partition.learned_or_first().seconds_per_point(now_ms);
+    (1_000.0 * WAIT_SHARE * urgency::max_score(candidate) * seconds_per_point) as u64
 }

@@ -11,16 +11,19 @@ pub use node_loads::NodeLoads;
 use super::new_job;
 use super::output::Cycle;
 use super::placement::{self, Capacity};
-use crate::model::Reason;
+use crate::model::{PartitionId, Reason};
 use crate::queue::Queue;
 use crate::select::cost::Predictor;
-use crate::select::{Context, Policy};
+use crate::select::{Context, Policy, urgency};
 use crate::settings::{ScoreOrder, Sorter, Values};
 use crate::state::PartitionState;
 use alloc::vec::Vec;
 
 /// The most partitions that a cycle passes over, which bounds the cost of a poll.
 const MAX_PASSED: usize = 256;
+/// The most that it leaves out as not worth a job. Those beyond get one, so that no number of low
+/// scores can hide a high one.
+const MAX_LEFT_OUT: usize = 2_048;
 /// How long passed-over partitions are put off when they hide others that could use an idle node.
 const STEP_ASIDE_MS: u64 = 30_000;
 
@@ -57,26 +60,26 @@ pub fn start_jobs<'a, P: Policy>(
     let turn = turns::take(context, queue, nodes.loads.as_ref(), cycle);
     if let Some(partition) = turn {
         start(context, cycle, &mut nodes, partition, Reason::TABLE_TURN);
+        turns::rest(context, nodes.loads.as_ref(), cycle);
     }
     let others = due.filter(|partition| turn.is_none_or(|first| first.id != partition.id));
-    // Predicted loads change with time alone, so those left behind are looked at in every cycle.
-    let next_cycle_ms = context.after(context.values().cycle_interval_ms);
-    if start_in_order(context, others, cycle, &mut nodes) && next_cycle_ms > context.now_ms {
-        cycle.wake_by(next_cycle_ms);
-    }
+    let wake_ms = start_in_order(context, others, cycle, &mut nodes);
+    cycle.wake_by(wake_ms.filter(|wake_ms| *wake_ms > context.now_ms));
     nodes.loads
 }
 
-/// Gives whether any partition was left behind for its nodes' load.
+/// Gives when to look again at the partitions that it left behind.
 fn start_in_order<'a, P>(
     context: &Context<P>,
     due: impl Iterator<Item = &'a PartitionState>,
     cycle: &mut Cycle,
     nodes: &mut Nodes,
-) -> bool {
+) -> Option<u64> {
     let reason =
         if orders_by_urgency(context.values()) { Reason::MOST_URGENT } else { Reason::SELECTED };
-    let mut passed = Vec::new();
+    // Predicted loads change with time alone, so those that wait for a node are looked at in every cycle.
+    let next_cycle_ms = Some(context.after(context.values().cycle_interval_ms));
+    let (mut passed, mut left_out, mut left_out_priority) = (Vec::new(), 0, None);
     for partition in due {
         if !cycle.has_room(context) {
             break;
@@ -85,26 +88,53 @@ fn start_in_order<'a, P>(
             && !context.state.is_dropped(partition)
         {
             if !loads.any_open() {
-                return true;
+                return next_cycle_ms;
             }
             let candidate = context.candidate(partition, cycle.stats(partition));
-            if let Some(blocker) = loads.blocker(context, &candidate) {
-                loads.claim(&candidate, blocker);
-                passed.push((partition.id, blocker));
-                if passed.len() < MAX_PASSED {
+            let priority = Some(candidate.table_options().priority);
+            // Within one priority the queue is in order of worth, so the rest need no reckoning.
+            let blocker =
+                match left_out_priority == priority && admission::must_pay(context, &candidate) {
+                    true => Some(Blocker::NotWorthIt),
+                    false => loads.blocker(context, &candidate),
+                };
+            match blocker {
+                None => {}
+                Some(Blocker::NotWorthIt) => {
+                    (left_out, left_out_priority) = (left_out + 1, priority);
+                    if left_out == MAX_LEFT_OUT {
+                        (loads.going_rate, left_out_priority) = (0.0, None);
+                    }
                     continue;
                 }
-                for (id, blocker) in passed.drain(MAX_PASSED / 2..).take_while(|_| loads.any_idle())
-                {
-                    cycle.booking.tried.push(id);
-                    cycle.delay(id, context.after(STEP_ASIDE_MS), blocker.reason());
+                Some(blocker) => {
+                    if !matches!(blocker, Blocker::NodeDead(_)) {
+                        loads.claim(&candidate);
+                    }
+                    passed.push((partition.id, blocker));
+                    if passed.len() < MAX_PASSED {
+                        continue;
+                    }
+                    if loads.any_idle() {
+                        step_aside(context, cycle, &passed[MAX_PASSED / 2..]);
+                    }
+                    break;
                 }
-                break;
             }
         }
         start(context, cycle, nodes, partition, reason.clone());
     }
-    !passed.is_empty()
+    match passed.is_empty() {
+        true => (left_out > 0).then(|| context.state.learned.quiet_ms()),
+        false => next_cycle_ms,
+    }
+}
+
+fn step_aside<P>(context: &Context<P>, cycle: &mut Cycle, passed: &[(PartitionId, Blocker)]) {
+    for (id, blocker) in passed {
+        cycle.booking.tried.push(*id);
+        cycle.delay(*id, context.after(STEP_ASIDE_MS), blocker.reason());
+    }
 }
 
 fn start<P>(
@@ -122,7 +152,10 @@ fn start<P>(
     let candidate = context.candidate(partition, &stats);
     let mut capacities = if context.state.host.any_node { loads.capacities() } else { Vec::new() };
     if let Some(pieces) = new_job::try_start(context, cycle, partition, reason, &mut capacities) {
-        let predictor = Predictor::at(&candidate, context.now_ms);
+        let predictor = Predictor::latest(&candidate);
+        let (gain, work_s) = &mut cycle.booking.gain_and_work_s;
+        *gain += urgency::plain_gain(&candidate, &predictor);
+        *work_s += predictor.work_s(&candidate);
         for task in pieces.chunk_by(|a, b| a.node == b.node) {
             cycle.booking.forecasts.push(loads.add_task(&candidate, &predictor, task));
         }

@@ -10,18 +10,18 @@ use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-/// A node is sent work this many cycles before it should have a thread free, so that it never idles.
-const LEAD_CYCLES: u64 = 2;
-/// The same for a node whose threads are only estimated.
-const BLIND_LEAD_CYCLES: u64 = 6;
-/// A task is long if typical partitions gain this much score while it runs.
-const LONG_POINTS: f64 = 2.0;
+/// A node is sent work this long before it should have a thread free, so that it never idles. With
+/// slower cycles, it is two of them.
+const LEAD_MS: u64 = 800;
+/// A node whose tasks are all overdue is offered a job this long after its last.
+const PROBE_MS: u64 = 900_000;
 
 #[derive(Clone, Debug)]
 pub struct NodeLoads {
     pub(super) now_ms: u64,
-    /// A tablet that takes longer than this is long.
-    pub(super) long_ms: u64,
+    pub(super) lead_ms: u64,
+    /// What recent jobs gained for each thread-second.
+    pub(super) going_rate: f64,
     /// Every registered node, in order of id.
     pub(super) nodes: Vec<Load>,
 }
@@ -30,37 +30,40 @@ pub struct NodeLoads {
 pub(super) struct Load {
     pub node: NodeId,
     pub alive: bool,
-    pub threads: usize,
-    /// The threads that it certainly has.
-    pub sure_threads: usize,
-    pub lead_ms: u64,
-    /// Its threads that run long tablets.
-    pub long_threads: usize,
     /// A partition that was passed over waits for it.
     pub claimed: bool,
+    threads: usize,
     /// When each of its busy threads is free, the earliest on top.
     free_ms: BinaryHeap<Reverse<u64>>,
     unanswered_tablets: u64,
+    unanswered_hot_tablets: usize,
 }
 
 impl NodeLoads {
     pub fn new<P>(context: &Context<P>, cycle: &Cycle) -> Self {
         let (state, now_ms) = (context.state, context.now_ms);
-        let long_ms = (1_000.0 * LONG_POINTS * state.learned.seconds_per_point(now_ms)) as u64;
+        let estimate = libm::round(state.learned.threads()) as u16;
         let load = |node: &Node| {
-            let mut load = Load::idle(context, node);
+            let mut load = Load::idle(node, node.threads.unwrap_or(estimate).into());
             let pending = state.jobs.index().pending_on(node.id).map(|task| task.partition);
-            for job in state.jobs.of_partitions(pending.filter(|id| !cycle.booking.has_ended(*id)))
-            {
-                job.task(node.id).into_iter().for_each(|it| load.count(job, it, now_ms, long_ms));
-            }
+            let jobs = state.jobs.of_partitions(pending.filter(|id| !cycle.booking.has_ended(*id)));
+            load.count(jobs.filter_map(|job| Some((job, job.task(node.id)?))), now_ms);
             load
         };
-        Self { now_ms, long_ms, nodes: state.nodes.iter().map(load).collect() }
+        let lead_ms = context.values().cycle_interval_ms.saturating_mul(2).max(LEAD_MS);
+        let nodes = state.nodes.iter().map(load).collect();
+        let mut loads = Self { now_ms, lead_ms, going_rate: 0.0, nodes };
+        loads.going_rate = state.learned.going_rate(loads.live_threads(), now_ms);
+        loads
     }
 
+    pub fn live_threads(&self) -> usize {
+        self.nodes.iter().filter(|load| load.alive).map(|load| load.threads).sum()
+    }
+
+    /// Whether some node is about to have a thread free.
     pub fn any_open(&self) -> bool {
-        self.nodes.iter().any(|load| load.is_open(self.now_ms))
+        self.nodes.iter().any(|load| load.alive && load.wait_ms(self.now_ms) <= self.lead_ms)
     }
 
     pub fn any_idle(&self) -> bool {
@@ -71,7 +74,7 @@ impl NodeLoads {
     pub fn capacities(&self) -> Vec<Capacity> {
         let capacity = |load: &Load| {
             let threads = load.threads as u64;
-            let soon_ms = later(self.now_ms, load.lead_ms);
+            let soon_ms = later(self.now_ms, self.lead_ms);
             let busy =
                 load.free_ms.iter().filter(|Reverse(free_ms)| *free_ms > soon_ms).count() as u64;
             let tablets = if busy < threads { busy } else { load.unanswered_tablets.max(busy) };
@@ -94,7 +97,7 @@ impl NodeLoads {
         let load = &mut self.nodes[at];
         let milliseconds = |seconds: f64| libm::ceil(1_000.0 * seconds) as u64;
         let hot = task.iter().filter(|piece| is_hot(candidate, piece)).count();
-        let busy_threads = (load.free_ms.len() + hot) as u32;
+        let wait_ms = load.wait_ms(now_ms);
         let mut ends_ms: Vec<_> =
             task.iter().map(|it| load.deal(now_ms, milliseconds(predictor.tablet_s(it)))).collect();
         ends_ms.sort_unstable();
@@ -103,7 +106,7 @@ impl NodeLoads {
             task.iter().max_by(|a, b| predictor.tablet_s(a).total_cmp(&predictor.tablet_s(b)));
         let largest = largest.unwrap_or(&task[0]);
         let tablet_ms = milliseconds(predictor.tablet_s(largest));
-        load.long_threads += if tablet_ms > self.long_ms { hot } else { 0 };
+        load.unanswered_hot_tablets += hot;
         load.unanswered_tablets += task.len() as u64;
         let scores = candidate.scores().unwrap_or_default();
         let from_bytes = largest.bytes.is_some();
@@ -115,7 +118,10 @@ impl NodeLoads {
             estimate_ms: milliseconds(cost::estimate_s(largest)),
             hot_tablets: hot as u32,
             rounds: hot.div_ceil(load.threads) as u32,
-            busy_threads,
+            wait_ms,
+            tablets_owed: load.unanswered_hot_tablets as u32,
+            fills_node: load.wait_ms(now_ms) > 0,
+            overtaken: false,
             work_is_located: candidate.has_tablet_scores() || scores.avg >= scores.max / 2.0,
             from_bytes,
             measured: is_own || from_bytes && predictor.is_measured(),
@@ -136,20 +142,15 @@ pub(super) fn is_hot(candidate: &Candidate, piece: &Piece) -> bool {
 }
 
 impl Load {
-    fn idle<P>(context: &Context<P>, node: &Node) -> Self {
-        let learned = &context.state.learned;
-        let estimate = libm::round(learned.threads()) as u16;
-        let cycles = if node.threads.is_some() { LEAD_CYCLES } else { BLIND_LEAD_CYCLES };
+    fn idle(node: &Node, threads: usize) -> Self {
         Self {
             node: node.id,
             alive: node.alive,
-            threads: node.threads.unwrap_or(estimate).into(),
-            sure_threads: node.threads.unwrap_or(learned.threads_seen.max(1)).into(),
-            lead_ms: context.values().cycle_interval_ms.saturating_mul(cycles),
-            long_threads: 0,
             claimed: false,
+            threads,
             free_ms: BinaryHeap::new(),
             unanswered_tablets: 0,
+            unanswered_hot_tablets: 0,
         }
     }
 
@@ -159,31 +160,46 @@ impl Load {
         earliest.map_or(0, |Reverse(free_ms)| free_ms.saturating_sub(now_ms))
     }
 
-    pub fn is_open(&self, now_ms: u64) -> bool {
-        self.alive && self.wait_ms(now_ms) <= self.lead_ms
-    }
-
+    /// Counts its unanswered tasks, which come oldest first.
+    ///
     /// A task that is overdue by some time is taken to hold its threads for as long again. That is
-    /// all that keeps work from piling up on a slow or silent node.
-    fn count(&mut self, job: &Job, task: &JobTask, now_ms: u64, long_ms: u64) {
-        self.unanswered_tablets += task.tablets.len() as u64;
-        let forecast = task.forecast.as_ref();
-        let held = forecast.map_or(task.tablets.len(), |it| it.hot_tablets as usize);
-        let end_ms = forecast.map_or(job.started_ms, Forecast::end_ms);
-        if end_ms <= now_ms {
-            let free_ms = later(now_ms, (now_ms - end_ms).max(1));
-            (0..held.clamp(1, self.threads)).for_each(|_| self.occupy(free_ms));
+    /// all that keeps work from piling up on a slow or silent node. But its answer may have been
+    /// lost, so overdue tasks close a node only until it answers a later one or is due a probe.
+    fn count<'a>(&mut self, tasks: impl Iterator<Item = (&'a Job, &'a JobTask)>, now_ms: u64) {
+        let (mut overdue, mut newest_ms) = (Vec::new(), 0);
+        for (job, task) in tasks {
+            let forecast = task.forecast.as_ref();
+            let hot = forecast.map_or(task.tablets.len(), |it| it.hot_tablets as usize);
+            self.unanswered_tablets += task.tablets.len() as u64;
+            self.unanswered_hot_tablets += hot;
+            newest_ms = job.started_ms;
+            let end_ms = forecast.map_or(job.started_ms, Forecast::end_ms);
+            if end_ms <= now_ms {
+                let free_ms = later(now_ms, (now_ms - end_ms).max(1));
+                overdue.push((free_ms, hot, forecast.is_some_and(|it| it.overtaken)));
+            }
+            let ends_ms = forecast.into_iter().flat_map(|it| &it.ends_ms);
+            ends_ms.filter(|ms| **ms > now_ms).for_each(|ms| self.occupy(*ms));
         }
-        let Some(forecast) = forecast else { return };
-        forecast.ends_ms.iter().filter(|ms| **ms > now_ms).for_each(|ms| self.occupy(*ms));
-        self.long_threads += if forecast.tablet_ms > long_ms { held } else { 0 };
+        let (probes, mut doubtful) = (later(newest_ms, PROBE_MS) <= now_ms, 0);
+        for (free_ms, hot, overtaken) in overdue {
+            let held = match probes || overtaken {
+                true => {
+                    doubtful += 1;
+                    usize::from(doubtful < self.threads)
+                }
+                false => hot.clamp(1, self.threads),
+            };
+            (0..held).for_each(|_| self.occupy(free_ms));
+        }
     }
 
     /// Only the latest ends matter: an earlier one frees a thread for work that is counted already.
     fn occupy(&mut self, free_ms: u64) {
-        self.free_ms.push(Reverse(free_ms));
-        if self.free_ms.len() > self.threads {
-            self.free_ms.pop();
+        if self.free_ms.len() < self.threads {
+            self.free_ms.push(Reverse(free_ms));
+        } else if let Some(mut earliest) = self.free_ms.peek_mut() {
+            earliest.0 = earliest.0.max(free_ms);
         }
     }
 

@@ -8,6 +8,10 @@ use crate::state::PartitionState;
 
 /// The tables that one turn is offered to before it lapses.
 const TABLES_ASKED: usize = 64;
+/// Jobs that start by a turn get at most this share of the threads' time.
+const TURNS_SHARE: f64 = 0.05;
+/// The longest that this puts a turn off, since the work may have been only a guess.
+const MAX_REST_MS: u64 = 3_600_000;
 
 /// Uses up the turn if one is due. It goes to the next table whose longest-waiting partition has
 /// waited a whole period and whose nodes would not keep it waiting long.
@@ -35,4 +39,14 @@ pub fn take<'a, P>(
         }
     }
     None
+}
+
+/// Puts the next turn off after one that started a heavy job. Otherwise a table whose jobs outlast
+/// the period would take every thread. Call it before any other job starts.
+pub fn rest<P>(context: &Context<P>, loads: Option<&NodeLoads>, cycle: &mut Cycle) {
+    let Some(loads) = loads else { return };
+    let (_, work_s) = cycle.booking.gain_and_work_s;
+    let period_ms = 1_000.0 * work_s / (TURNS_SHARE * loads.live_threads().max(1) as f64);
+    let rest_ms = (period_ms as u64).saturating_sub(context.values().table_turn_ms);
+    cycle.booking.turn_rest_ms = rest_ms.min(MAX_REST_MS);
 }

@@ -13,7 +13,8 @@ const DURATION_S: f64 = 4.0 * 3_600.0;
 
 pub struct Case {
     pub scenario: Scenario,
-    pub settings: SettingsData,
+    /// The preset, and then changes to it.
+    pub settings: Vec<SettingsData>,
     /// Each with its time, in order.
     pub interventions: Vec<(u64, Intervention)>,
 }
@@ -23,10 +24,8 @@ impl Case {
         let dice = &mut Dice::new(seed, Purpose::Stress);
         let mut scenario = scenario(dice, seed);
         let preset = if dice.one_in(3) { Preset::Adaptive } else { dice.pick(Preset::ALL) };
-        let mut settings = SettingsData::from(preset);
-        for _ in 0..dice.pick(&[0, 2, 5, 10]) {
-            settings = settings::with_change(dice, settings);
-        }
+        let mut settings = vec![SettingsData::from(preset)];
+        settings.extend((0..dice.pick(&[0, 2, 5, 10])).map(|_| settings::change(dice)));
         let mut interventions: Vec<_> =
             (0..dice.below(5)).map(|_| intervention(dice, &scenario)).collect();
         interventions.sort_by_key(|(at_ms, _)| *at_ms);
@@ -37,21 +36,20 @@ impl Case {
             let at_ms = interventions.last().map_or(0, |(at_ms, _)| *at_ms);
             interventions.push((at_ms, Intervention::Configure(last_preset.into())));
         }
-        // StarRocks needs help that `adaptive` must do without: calls that time out within a day.
-        let is_own = settings == Preset::Adaptive.into()
-            && interventions.iter().all(|(_, it)| !matches!(it, Intervention::Configure(_)));
-        if !is_own {
-            settings = settings.with("task_timeout_ms", 45_000);
-            // A restart gate that needs a publish is opened only by another restart.
-            let leaves_transactions = |it: &Fault| {
-                matches!(it.kind, FaultKind::LeaderRestart { .. } | FaultKind::HostMistakes { .. })
-            };
-            if scenario.faults.iter().any(leaves_transactions)
-                && (last_preset, preset) != (Preset::Adaptive, Preset::Adaptive)
-            {
-                let restart = FaultKind::LeaderRestart { leftovers_last_s: 0.0 };
-                scenario.faults.push(Fault::new(restart, 2.0 * CALM_S, 2.0 * CALM_S + 1.0));
-            }
+        // A host keeps this timer. At its default of a day, a lost answer would outlast the run.
+        settings
+            .push(SettingsData::default().with("task_timeout_ms", dice.pick(&[45_000, 1_800_000])));
+        // A restart gate that needs a publish is opened only by another restart.
+        let leaves_transactions = |it: &Fault| {
+            matches!(it.kind, FaultKind::LeaderRestart { .. } | FaultKind::HostMistakes { .. })
+        };
+        let is_stock = settings.len() == 2
+            && !interventions.iter().any(|(_, it)| matches!(it, Intervention::Configure(_)));
+        if scenario.faults.iter().any(leaves_transactions)
+            && !(is_stock && preset == Preset::Adaptive)
+        {
+            let restart = FaultKind::LeaderRestart { leftovers_last_s: 0.0 };
+            scenario.faults.push(Fault::new(restart, 2.0 * CALM_S, 2.0 * CALM_S + 1.0));
         }
         let calm_ms = CALM_S as u64 * 1_000;
         interventions
@@ -140,7 +138,7 @@ fn intervention(dice: &mut Dice, scenario: &Scenario) -> (u64, Intervention) {
     let partitions = scenario.groups.iter().map(|group| u64::from(group.partitions)).sum();
     let intervention = match dice.below(3) {
         0 => Intervention::Manual { partition: PartitionId(dice.below(partitions)) },
-        1 => Intervention::Configure(settings::with_change(dice, SettingsData::default())),
+        1 => Intervention::Configure(settings::change(dice)),
         _ => Intervention::TableOptions {
             table: TableId(FIRST_TABLE + dice.below(tables(scenario))),
             options: settings::table_options(dice),

@@ -42,7 +42,7 @@ pub fn run(seed: u64) -> Result<(), Failure> {
 fn run_prepared(seed: u64, prepare: impl Fn(Simulation) -> Simulation) -> Result<(), Failure> {
     let case = Case::of(seed);
     let failure = |cause: String, trace| Failure { seed, cause, trace };
-    let start = Settings::new(&case.settings)
+    let start = (case.settings.iter().try_fold(Settings::default(), |all, next| all.changed(next)))
         .and_then(|settings| Simulation::with_clock(&case.scenario, settings, ORIGIN_MS))
         .map_err(|error| failure(error.to_string(), Vec::new()))?;
     let start = prepare(start.checking_laws());

@@ -23,10 +23,10 @@ const STOPS_WORK: &[&str] = &[
     "windows",
 ];
 
-pub fn with_change(dice: &mut Dice, settings: SettingsData) -> SettingsData {
+pub fn change(dice: &mut Dice) -> SettingsData {
     let entries: Vec<_> = Settings::default().entries().collect();
     let entry = dice.pick(&entries);
-    settings.with(entry.key, dice.pick(&examples(&entry)))
+    SettingsData::default().with(entry.key, dice.pick(&examples(&entry)))
 }
 
 fn examples(entry: &Entry) -> Vec<Value> {
