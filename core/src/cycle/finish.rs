@@ -93,9 +93,7 @@ fn verdict<P>(context: &Context<P>, job: &Job, partition: &PartitionState) -> Ve
             Verdict::Abort(Reason::DROPPED)
         }
         // The leftover was reported late, and two transactions must not compact one partition.
-        JobState::Running if state.leftovers.of_partition(partition.id).is_some() => {
-            Verdict::Abort(Reason::RESTART_GATE)
-        }
+        JobState::Running if job.beside_leftover => Verdict::Abort(Reason::RESTART_GATE),
         JobState::Running => match verdict_of_tasks(job, settings) {
             Verdict::Wait if timed_out() => Verdict::Abort(Reason::JOB_TIMED_OUT),
             Verdict::Commit { .. } if db_dropped() => Verdict::Abort(Reason::DB_DROPPED),
@@ -128,6 +126,8 @@ fn abort(job: &Job, txn: TxnId, settings: &Values, reason: Reason) -> Abort {
     } else if reason == Reason::JOB_TIMED_OUT {
         let error = pending.next().map(|node| format!("node {node} did not answer in time"));
         (error, nodes_to_cancel(job, settings))
+    } else if reason == Reason::RESTART_GATE {
+        (Some("it started beside a transaction from before the restart".into()), pending.collect())
     } else if reason == Reason::SEND_FAILED && !settings.cancel_half_sent_jobs {
         (job.error.clone(), Vec::new())
     } else {
@@ -180,15 +180,9 @@ pub(super) fn end<P>(
     reason: Reason,
     error: Option<String>,
 ) {
-    let mut stats = partition.stats.after_job(context.values(), job, &reason, context.now_ms);
+    let stats = partition.stats.after_job(context.values(), job, &reason, context.now_ms);
     let no_progress = stats.made_no_progress(context.values());
-    let mut delay_reason = if no_progress { Reason::NO_PROGRESS } else { reason.clone() };
-    let interval_end_ms =
-        context.after(context.state.tables.options(partition.table).min_interval_ms);
-    if error.is_none() && interval_end_ms > stats.not_before_ms {
-        stats.delayed(interval_end_ms);
-        delay_reason = Reason::MIN_INTERVAL;
-    }
+    let delay_reason = if no_progress { Reason::NO_PROGRESS } else { reason.clone() };
     let failed =
         |error| FailureStreak::after(partition.failure(), reason.clone(), error, context.now_ms);
     let failure = error.clone().map(failed);

@@ -18,9 +18,8 @@ pub fn run<P: Policy>(
     let freed = freed_queue(context, cycle);
     cycle.wake_by(queue.next_due_ms());
     cycle.wake_by(freed.next_due_ms());
-    cycle.wake_by(context.state.tables.next_window_change_ms(now_ms));
+    cycle.wake_by(context.next_window_change_ms());
     if !settings.windows.is_open(now_ms) {
-        cycle.wake_by(settings.windows.next_change_ms(now_ms));
         return None;
     }
     if awaits_commits(context, cycle) {

@@ -3,7 +3,7 @@
 
 use super::{Explainer, Explanation, Status};
 use crate::cycle::alerts;
-use crate::model::{Alert, FailureStreak, Job, NodeId, Reason, Scores, TaskState};
+use crate::model::{Alert, FailureStreak, Job, JobTask, NodeId, Reason, Scores, TaskState};
 use crate::select::{self, BuiltIn, Candidate, Context, Policy};
 use crate::settings::{ScoreOrder, Sorter};
 use alloc::string::String;
@@ -28,6 +28,8 @@ pub enum Cause {
     NodesHoldSlots(Vec<Alert>, u64),
     /// Jobs that keep failing hold this many slots.
     OthersFailing(u64),
+    /// Starts whose begin has long been awaited hold this many slots.
+    SlowBegins(u64),
     PublishOverdue,
     /// With the position that it would have by its max score.
     RankedByAverage(u64),
@@ -60,6 +62,7 @@ impl Cause {
             Self::Failing(_) => Reason::FAILING,
             Self::OwnNodes(nodes) | Self::NodesHoldSlots(nodes, _) => nodes.first()?.reason.clone(),
             Self::OthersFailing(_) => Reason::OTHERS_FAILING,
+            Self::SlowBegins(_) => Reason::SLOW_BEGINS,
             Self::PublishOverdue => Reason::PUBLISH_OVERDUE,
             Self::RankedByAverage(_) => Reason::RANKED_BY_AVERAGE,
             Self::LowerPriority(_) => Reason::LOWER_PRIORITY,
@@ -75,13 +78,30 @@ pub struct Troubles {
     sick_nodes: Vec<Alert>,
     slots_on_sick_nodes: u64,
     slots_of_failing_jobs: u64,
+    slots_of_slow_begins: u64,
     threads: Threads,
 }
 
 impl Troubles {
     pub fn new<P>(context: &Context<P>) -> Self {
         let state = context.state;
-        let sick_nodes = alerts::sick_nodes(context, BLAME_AFTER_MS);
+        let mut sick_nodes = alerts::sick_nodes(context, BLAME_AFTER_MS);
+        let successes = state.history.iter().filter(|job| job.error.is_none());
+        let longest_ms = successes.map(|job| job.finished_ms.saturating_sub(job.started_ms)).max();
+        let age_ms = |job: &Job| context.now_ms.saturating_sub(job.started_ms);
+        // With nothing to compare it with, a long wait may be only a long job.
+        let can_compare = |job: &Job| {
+            let has_measure = |task: &JobTask| {
+                let forecast =
+                    task.forecast.as_ref().is_some_and(|it| it.measured || it.from_bytes);
+                task.state != TaskState::Pending || forecast || task.progress.is_some()
+            };
+            job.tasks.iter().any(has_measure) || longest_ms.is_some_and(|ms| age_ms(job) / 4 > ms)
+        };
+        sick_nodes.retain(|it| {
+            it.reason != Reason::SLOW_NODE || state.jobs.get(it.partition).is_some_and(can_compare)
+        });
+        let begins_slowly = |job: &&Job| job.txn.is_none() && age_ms(job) >= BLAME_AFTER_MS;
         let tasks = sick_nodes
             .iter()
             .filter_map(|it| it.node)
@@ -93,6 +113,7 @@ impl Troubles {
         Self {
             slots_on_sick_nodes: tasks.map(|task| task.tablets).sum(),
             slots_of_failing_jobs: state.jobs.iter().filter(keeps_failing).map(Job::slots).sum(),
+            slots_of_slow_begins: state.jobs.iter().filter(begins_slowly).map(Job::slots).sum(),
             threads: Threads {
                 count: live().map(|node| u64::from(node.threads.unwrap_or(USUAL_THREADS))).sum(),
                 are_assumed: live().any(|node| node.threads.is_none()),
@@ -150,12 +171,20 @@ impl<P: Policy> Explainer<'_, P> {
         candidate: &Candidate,
         causes: &mut Vec<Cause>,
     ) {
-        let Troubles { sick_nodes, slots_on_sick_nodes, slots_of_failing_jobs, threads } =
-            &self.troubles;
+        let Troubles {
+            sick_nodes,
+            slots_on_sick_nodes,
+            slots_of_failing_jobs,
+            slots_of_slow_begins,
+            threads,
+        } = &self.troubles;
         let (settings, policy) = (self.context.values(), self.context.policy);
         let at_limit = it.reason == Reason::LIMIT_REACHED;
         if at_limit && slots_on_sick_nodes * 2 >= it.slots.used {
             causes.push(Cause::NodesHoldSlots(sick_nodes.clone(), *slots_on_sick_nodes));
+        }
+        if slots_of_slow_begins * 2 >= it.slots.used.max(1) {
+            causes.push(Cause::SlowBegins(*slots_of_slow_begins));
         }
         if *slots_of_failing_jobs > 0 && slots_of_failing_jobs * 4 >= it.slots.used {
             causes.push(Cause::OthersFailing(*slots_of_failing_jobs));
@@ -177,10 +206,12 @@ impl<P: Policy> Explainer<'_, P> {
         {
             causes.push(Cause::RankedByAverage(by_max));
         }
+        let since_ms = select::startable_since_ms(&self.context, candidate);
+        let waited_ms = self.context.now_ms.saturating_sub(since_ms);
         // A node answers only when a task's last tablet is done, so one slot a thread is too few.
         causes.push(match at_limit && it.slots.limit < 2 * threads.count {
             true => Cause::LimitTooLow(*threads),
-            false => Cause::Busy(*threads, it.waited_ms >= Some(OVERLOADED_AFTER_MS)),
+            false => Cause::Busy(*threads, waited_ms >= OVERLOADED_AFTER_MS),
         });
     }
 
@@ -204,14 +235,7 @@ impl<P: Policy> Explainer<'_, P> {
             let mut nodes = candidate.tablets().iter().filter_map(|tablet| tablet.node);
             return nodes.find_map(gone).or_else(|| sick(it.node?)).into_iter().collect();
         };
-        // With nothing to compare it with, a long wait may be only a long job.
-        let can_compare = job.tasks.iter().any(|task| {
-            task.state != TaskState::Pending || task.forecast.is_some() || task.progress.is_some()
-        });
-        let awaited = job.pending_tasks().map(|task| task.node);
-        awaited
-            .filter_map(|node| gone(node).or_else(|| sick(node).filter(|_| can_compare)))
-            .collect()
+        job.pending_tasks().filter_map(|task| gone(task.node).or_else(|| sick(task.node))).collect()
     }
 }
 

@@ -82,10 +82,16 @@ impl<'a, P: Policy> Explainer<'a, P> {
     /// alive, it is outside the cluster's windows, or the budget is used up.
     pub fn stopped(&self) -> Option<Reason> {
         let (context, settings) = (&self.context, self.context.values());
+        // Before 4.1, StarRocks sends jobs to dead nodes if the limit is a fixed number.
+        let needs_live_node = settings.admit_by_load || settings.require_live_nodes;
         let over_budget = || self.cycle.over_budget_until_ms(context).is_some();
         self.cycle.decisions.gate.clone().or(match () {
             () if settings.max_tasks == 0 => Some(Reason::SWITCHED_OFF),
-            () if context.state.nodes.alive_count() == 0 => Some(Reason::NO_LIVE_NODES),
+            () if self.cycle.decisions.slots.limit == 0
+                || needs_live_node && context.state.nodes.alive_count() == 0 =>
+            {
+                Some(Reason::NO_LIVE_NODES)
+            }
             () if !settings.windows.is_open(context.now_ms) => Some(Reason::OUTSIDE_WINDOW),
             () if over_budget() => Some(Reason::OVER_BUDGET),
             () => None,
@@ -144,7 +150,7 @@ impl<'a, P: Policy> Explainer<'a, P> {
             slots: self.cycle.decisions.slots,
             holders: self.holders.iter().take(shown).cloned().collect(),
             job: self.job(partition).map(progress),
-            last_job: self.last_jobs.get(&partition.id).cloned(),
+            last_job: self.last_job(partition).cloned(),
         };
         let causes = self.causes(&it, &candidate);
         it.cause = causes.first().and_then(cause::Cause::code).unwrap_or(it.cause);
@@ -156,6 +162,17 @@ impl<'a, P: Policy> Explainer<'a, P> {
 
     fn candidate<'b>(&'b self, partition: &'b PartitionState) -> Candidate<'b> {
         self.context.candidate(partition, self.cycle.stats(partition))
+    }
+
+    /// Successes leave their history sooner than failures leave theirs, so the latest record that
+    /// is left may be of a failure that the partition has recovered from.
+    fn last_job(&self, partition: &PartitionState) -> Option<&FinishedJob> {
+        let has_recovered = |job: &FinishedJob| {
+            job.error.is_some()
+                && job.finished_ms < partition.stats.compacted_ms
+                && partition.stats.failures == 0
+        };
+        self.last_jobs.get(&partition.id).filter(|job| !has_recovered(job))
     }
 
     /// Its job, unless that ends in this cycle.

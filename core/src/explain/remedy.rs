@@ -2,7 +2,7 @@
 
 use super::cause::Cause;
 use super::words::node_list;
-use super::{Explanation, Remedy};
+use super::{Explanation, Remedy, Status};
 use crate::model::limits::{MAX_BYTES, MAX_TIME_MS};
 use crate::model::{Alert, FailureStreak, Reason, Span, Value};
 use crate::select::Candidate;
@@ -15,6 +15,9 @@ const ONLY_IT: &str = "It helps this partition.";
 const EVERYONE: &str = "It helps every partition.";
 /// The cap that is suggested for the delay after repeated failures.
 const FAILURE_DELAY_MAX_MS: u64 = 240_000;
+
+/// A remedy repeats the rest of a list of ids only if it is no longer than this.
+const IDS_REPEATED: usize = 64;
 
 /// Best first.
 pub fn all(it: &Explanation, causes: &[Cause], candidate: &Candidate, now_ms: u64) -> Vec<Remedy> {
@@ -78,6 +81,9 @@ fn for_cause(cause: &Cause, it: &Explanation, candidate: &Candidate) -> Vec<Reme
             back_off(candidate, "It frees slots for every healthy partition; the failing ones are tried less often.")
                 .into_iter().chain([mend]).collect()
         }
+        Cause::SlowBegins(_) => {
+            Vec::from([act("mend_failure", "Find out why the host's begins hang.", EVERYONE)])
+        }
         Cause::PublishOverdue => {
             let text = "Find out why the transaction is not published. More slots do not help.";
             Vec::from([Remedy {
@@ -135,7 +141,12 @@ fn for_failure(failure: &FailureStreak, it: &Explanation, candidate: &Candidate)
         _ => Vec::from([mend("Mend the cause of that error. More slots do not help.")]),
     };
     if it.reason == Reason::GAVE_UP {
-        remedies.extend(request(candidate));
+        let retry = set(
+            "give_up_after_failures",
+            0,
+            "It has every partition that was given up tried again.",
+        );
+        remedies.push(request(candidate).unwrap_or(retry));
     } else if failure.count > 1 && !failure.is_of_begin() {
         remedies.extend(back_off(
             candidate,
@@ -194,7 +205,7 @@ fn for_rule(reason: &Reason, it: &Explanation, candidate: &Candidate, now_ms: u6
         "not_due_yet" | "delayed" | "backing_off" | "no_progress" | "spread" | "min_interval" => {
             [wait, request(candidate).filter(|_| !settings.manual_obeys_deadline)]
         }
-        "outside_window" if settings.windows.is_open(now_ms) && wait.is_some() => {
+        "outside_window" if it.status == Status::Blocked => {
             [wait, of_table("change_table", "Widen its table's windows.")]
         }
         "outside_window" => [
@@ -260,16 +271,25 @@ fn for_leftover(it: &Explanation, candidate: &Candidate) -> Vec<Remedy> {
         "partition",
         "It frees every partition but those that such transactions compact.",
     );
+    let leftovers = &candidate.state.leftovers;
+    let are_several = match settings.restart_gate {
+        GateScope::Cluster => leftovers.len() > 1,
+        GateScope::Table => leftovers.table_has_several(candidate.table()),
+        GateScope::Partition => false,
+    };
+    let which = if are_several {
+        "each transaction from before the restart".into()
+    } else {
+        format!("transaction {txn}")
+    };
     let text = match settings.restart_gate_needs_publish {
         true => format!(
-            "Have transaction {txn} published. If it was aborted, only another restart or leader change helps."
+            "Have {which} published. After an abort, only another restart or leader change helps."
         ),
-        false => format!("Have transaction {txn} published or aborted."),
+        false => format!("Have {which} published or aborted."),
     };
-    let end = Remedy {
-        txn: it.leftover,
-        ..act("end_transaction", text, "It frees all that this transaction holds.")
-    };
+    let end = act("end_transaction", text, "It frees every partition that is held back so.");
+    let end = Remedy { txn: it.leftover.filter(|_| !are_several), ..end };
     let can_narrow = settings.restart_gate != GateScope::Partition && !is_own;
     can_narrow.then_some(narrow).into_iter().chain([end]).collect()
 }
@@ -285,11 +305,15 @@ fn for_disabled(candidate: &Candidate) -> Vec<Remedy> {
     let naming = lists
         .into_iter()
         .filter(|(_, ids, own)| own.iter().any(|id| ids.binary_search(id).is_ok()));
-    let enable = |(setting, ids, own): (_, &Vec<u64>, [u64; 2])| {
+    let enable = |(setting, ids, own): (&str, &Vec<u64>, [u64; 2])| {
+        let text = format!("Take its id, or its table's, out of {setting}.");
+        let helps = "It helps whatever that id disables.";
+        if ids.len() > IDS_REPEATED {
+            return Remedy { setting: Some(setting.into()), ..act("enable", text, helps) };
+        }
         let others: Vec<_> =
             ids.iter().filter(|id| !own.contains(id)).map(|id| format!("{id}")).collect();
-        let text = format!("Take its id, or its table's, out of {setting}.");
-        Remedy { text, ..set(setting, others.join(";"), "It helps whatever that id disables.") }
+        Remedy { text, ..set(setting, others.join(";"), helps) }
     };
     naming.map(enable).collect()
 }

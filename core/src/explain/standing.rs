@@ -3,7 +3,6 @@
 use super::{Explainer, Status};
 use crate::cycle::new_job::{self, Obstacle};
 use crate::cycle::start;
-use crate::model::limits::later;
 use crate::model::{Job, JobState, NodeId, Reason};
 use crate::select::{self, Candidate, Policy, Selection};
 use crate::state::PartitionState;
@@ -41,8 +40,10 @@ impl<P: Policy> Explainer<'_, P> {
             Err(reason) => return self.not_due(&candidate, reason),
         };
         let until_ms = Some(due_ms).filter(|due_ms| *due_ms > context.now_ms);
+        let core_ms = [select::spread_ms(context, &candidate), select::interval_end_ms(&candidate)];
         if until_ms.is_some()
-            && due_ms > candidate.stats.not_before_ms.max(select::spread_ms(&candidate))
+            && due_ms > candidate.stats.not_before_ms
+            && !core_ms.contains(&due_ms)
         {
             Standing { until_ms, ..standing(Status::BelowThreshold, Reason::NOT_DUE_YET) }
         } else if let Some(gate) = &self.cycle.decisions.gate {
@@ -57,6 +58,9 @@ impl<P: Policy> Explainer<'_, P> {
                 "node_dead" => nodes.find(|node| !context.state.nodes.is_alive(*node)),
                 _ => None,
             };
+            let lacks_any_node =
+                reason == Reason::TABLET_WITHOUT_NODE && context.state.host.any_node;
+            let reason = if lacks_any_node { Reason::NO_LIVE_NODES } else { reason };
             Standing { node, ..standing(Status::Blocked, reason) }
         } else if until_ms.is_some() {
             Standing {
@@ -77,25 +81,28 @@ impl<P: Policy> Explainer<'_, P> {
             "disabled" | "paused" => standing(Status::Disabled, reason),
             "restart_gate" | "gave_up" => standing(Status::Blocked, reason),
             "outside_window" => {
-                let until_ms = candidate.options.windows.next_change_ms(self.context.now_ms);
+                let until_ms = self.next_opening_ms(candidate);
                 Standing { until_ms, ..standing(Status::Blocked, reason) }
             }
             _ => standing(Status::BelowThreshold, reason),
         }
     }
 
+    fn next_opening_ms(&self, candidate: &Candidate) -> Option<u64> {
+        self.context
+            .values()
+            .windows
+            .next_open_with(&candidate.options.windows, self.context.now_ms)
+    }
+
     fn delay_reason(&self, candidate: &Candidate, due_ms: u64) -> Reason {
         let (stats, settings) = (candidate.stats, self.context.values());
-        let interval_ms = candidate.options.min_interval_ms;
-        if due_ms > stats.not_before_ms {
+        if due_ms == select::interval_end_ms(candidate) {
+            Reason::MIN_INTERVAL
+        } else if due_ms > stats.not_before_ms {
             Reason::SPREAD
         } else if stats.backs_off(settings) || stats.failed_starts > 0 {
             Reason::BACKING_OFF
-        } else if stats.failures == 0
-            && later(stats.compacted_ms, interval_ms) > self.context.now_ms
-            && interval_ms > settings.delay_after_success_ms(stats.punish_factor)
-        {
-            Reason::MIN_INTERVAL
         } else if stats.made_no_progress(settings) {
             Reason::NO_PROGRESS
         } else {
@@ -121,7 +128,7 @@ impl<P: Policy> Explainer<'_, P> {
         let waiting = |reason| standing(Status::WaitingForSlots, reason);
         if let Some(reason) = self.stopped() {
             let until_ms = match reason.as_str() {
-                "outside_window" => context.values().windows.next_change_ms(context.now_ms),
+                "outside_window" => self.next_opening_ms(candidate),
                 "over_budget" => self.cycle.over_budget_until_ms(context),
                 _ => None,
             };

@@ -82,6 +82,10 @@ fn standing(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<Stri
             Span(candidate.options.min_interval_ms),
             wait()?
         ),
+        "outside_window" if it.until_ms.is_none() => format!(
+            "The cluster's windows `{}` and its table's `{}` are never open together.",
+            settings.windows, candidate.options.windows
+        ),
         "outside_window" if it.status == Status::Blocked => {
             format!(
                 "Its table's jobs start only in `{}`, which opens in {}.",
@@ -181,6 +185,9 @@ fn of_cause(cause: &Cause, it: &Explanation, candidate: &Candidate) -> String {
         }
         Cause::OthersFailing(slots) => {
             format!("Jobs that keep failing hold {}.", count(*slots, "slot"))
+        }
+        Cause::SlowBegins(slots) => {
+            format!("Starts whose transactions have not begun hold {}.", count(*slots, "slot"))
         }
         Cause::PublishOverdue => {
             "That is unusually long, and it gets no other job meanwhile.".into()

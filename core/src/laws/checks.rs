@@ -42,9 +42,8 @@ impl Model {
         self.check_endings(decisions)?;
         self.deadlines
             .extend(decisions.delays.iter().map(|delay| (delay.partition, delay.until_ms)));
-        if !self.any_starting() {
-            self.early.clear();
-        }
+        let oldest_ms = self.oldest_start_ms();
+        self.early.retain(|(after_ms, _)| oldest_ms.is_some_and(|ms| *after_ms >= ms));
         for partition in &decisions.forgets {
             require!(
                 OneJob,

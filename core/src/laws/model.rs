@@ -28,8 +28,8 @@ pub struct Model {
     /// The starts that were given up, and the transactions that began for them after all.
     pub abandoned: BTreeSet<(PartitionId, u64)>,
     pub orphans: BTreeSet<TxnId>,
-    /// Answers that came before their transaction's begin.
-    pub early: Vec<Event>,
+    /// Answers that came before their transaction's begin, each with the last poll before it.
+    pub early: Vec<(u64, Event)>,
     /// The time, partition and bytes of each start in the last hour.
     pub spent: VecDeque<(u64, PartitionId, u64)>,
     pub last_poll_ms: u64,
@@ -76,7 +76,7 @@ impl Model {
                 .map(|it| (it.partition, it.started_ms))
                 .collect(),
             orphans: data.abandoned.iter().filter_map(|start| start.txn).collect(),
-            early: data.early.iter().map(|it| it.event.clone()).collect(),
+            early: data.early.iter().map(|it| (it.after_ms, it.event.clone())).collect(),
             spent: VecDeque::new(),
             checking: None,
             last_poll_ms: data.now_ms,
@@ -190,8 +190,12 @@ impl Model {
         Some(())
     }
 
-    pub fn any_starting(&self) -> bool {
-        self.jobs.values().any(|job| job.state == JobState::Starting)
+    pub fn oldest_start_ms(&self) -> Option<u64> {
+        self.jobs
+            .values()
+            .filter(|job| job.state == JobState::Starting)
+            .map(|it| it.started_ms)
+            .min()
     }
 
     fn began(&mut self, partition: PartitionId, started_ms: u64, txn: TxnId) -> Option<()> {
@@ -202,11 +206,11 @@ impl Model {
         }
         let job = self.starting(partition, started_ms)?;
         (job.state, job.txn) = (JobState::Running, Some(txn));
-        let answers = |event: &mut Event| {
+        let answers = |(_, event): &mut (u64, Event)| {
             matches!(*event, Event::TaskReplied { txn: own, .. } | Event::TaskFailed { txn: own, .. }
                 | Event::SendFailed { txn: own, .. } if own == txn)
         };
-        for answer in self.early.extract_if(.., answers).collect::<Vec<_>>() {
+        for (_, answer) in self.early.extract_if(.., answers).collect::<Vec<_>>() {
             self.note(&answer);
         }
         Some(())
@@ -219,8 +223,8 @@ impl Model {
         node: NodeId,
         outcome: impl Fn(&[TabletId]) -> TaskState,
     ) -> Option<()> {
-        if self.job(txn).is_none() && self.any_starting() {
-            self.early.push(event.clone());
+        if self.job(txn).is_none() && self.oldest_start_ms().is_some() {
+            self.early.push((self.last_poll_ms, event.clone()));
         }
         let job = self.job_in(txn, &[JobState::Running])?;
         let bundled = job.aggregator.is_some();

@@ -50,6 +50,9 @@ pub struct Job {
     /// After a commit with an unknown outcome, when to ask for it again.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub recommit_ms: Option<u64>,
+    /// A leftover of its partition was reported after it started, so it will be aborted.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub beside_leftover: bool,
 }
 
 /// Where a job is in its life.

@@ -86,6 +86,7 @@ reasons! {
 
     FAILING = "failing": "its own jobs keep failing"
     OTHERS_FAILING = "others_failing": "jobs that keep failing hold many of the slots"
+    SLOW_BEGINS = "slow_begins": "starts whose transactions do not begin hold most of the slots"
     RANKED_BY_AVERAGE = "ranked_by_average": "the queue goes by average scores, which hide its one high score"
     LIMIT_TOO_LOW = "limit_too_low": "the limit leaves threads idle"
     LOWER_PRIORITY = "lower_priority": "tables with a higher priority go first"

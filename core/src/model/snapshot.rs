@@ -109,7 +109,10 @@ documents! {
 pub struct EarlyEvent {
     /// The event.
     pub event: Event,
-    /// The sweeps that it has waited through. The tenth drops it.
+    /// The time of the last poll before it. An answer waits only for jobs that had started by then.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub after_ms: u64,
+    /// The sweeps that it has waited through. The tenth drops it, unless it is an answer.
     #[cfg_attr(feature = "serde", serde(default))]
     pub sweeps: u8,
 }
@@ -247,6 +250,9 @@ pub struct Partition {
     /// When that version became visible.
     #[cfg_attr(feature = "serde", serde(default))]
     pub compacted_ms: u64,
+    /// No compaction was seen yet, so `compacted_ms` is only when it was first reported.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub never_compacted: bool,
     /// The success delay is multiplied by this. It doubles when a compaction achieves nothing.
     #[cfg_attr(feature = "serde", serde(default = "defaults::one"))]
     pub punish_factor: u16,
@@ -384,6 +390,7 @@ impl Partition {
             manual: false,
             tracked: defaults::yes(),
             dropped: false,
+            never_compacted: false,
             failed_starts: 0,
             failure: None,
             tablet_stats: Vec::new(),

@@ -50,6 +50,22 @@ impl Windows {
         minutes.checked_mul(MINUTE_MS).filter(|at_ms| *at_ms <= MAX_TIME_MS)
     }
 
+    /// When it last opened or closed, if it ever has.
+    pub fn last_change_ms(&self, now_ms: u64) -> Option<u64> {
+        let last = self.flips[..self.flips_until(now_ms)].last().or(self.flips.last())?;
+        let ago = (minute_of_week(now_ms) + WEEK - last) % WEEK;
+        Some((now_ms / MINUTE_MS).checked_sub(ago.into())? * MINUTE_MS)
+    }
+
+    /// The first time from `now_ms` on at which both are open, if there is one.
+    pub fn next_open_with(&self, other: &Self, now_ms: u64) -> Option<u64> {
+        let next =
+            |at_ms: &u64| [self, other].iter().filter_map(|it| it.next_change_ms(*at_ms)).min();
+        let mut changes = core::iter::successors(Some(now_ms), next)
+            .take(self.flips.len() + other.flips.len() + 1);
+        changes.find(|at_ms| self.is_open(*at_ms) && other.is_open(*at_ms))
+    }
+
     fn flips_until(&self, now_ms: u64) -> usize {
         self.flips.partition_point(|flip| *flip <= minute_of_week(now_ms))
     }
@@ -109,6 +125,8 @@ fn mark(window: &str, open: &mut [bool]) -> Option<()> {
         (false, true) => hours.push(0..DAY),
         (false, false) => {}
     }
+    days.sort_unstable();
+    days.dedup();
     for (day, hours) in itertools::iproduct!(days, hours.iter().cloned()) {
         for minute in hours {
             let local = WEEK + day * DAY + minute;

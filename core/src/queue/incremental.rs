@@ -36,7 +36,7 @@ pub struct IncrementalIndex {
     rank_ms: u64,
     /// No partition in `due` fell due after this.
     latest_due_ms: u64,
-    /// The times between which every table's window is as it was when the index was built.
+    /// The times between which every window is as it was when the index was built.
     same_windows: (u64, Option<u64>),
 }
 
@@ -94,7 +94,7 @@ impl IncrementalIndex {
     }
 
     fn rebuild<P: Policy>(&mut self, context: &Context<P>) {
-        let change_ms = context.state.tables.next_window_change_ms(context.now_ms);
+        let change_ms = context.next_window_change_ms();
         *self = Self {
             built: true,
             same_windows: (change_ms.map_or(0, |_| context.now_ms), change_ms),

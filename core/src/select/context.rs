@@ -39,6 +39,12 @@ impl<'a, P> Context<'a, P> {
         later(self.now_ms, delay_ms)
     }
 
+    /// When a window next opens or closes: the cluster's, or that of any table.
+    pub fn next_window_change_ms(&self) -> Option<u64> {
+        let of_tables = self.state.tables.next_window_change_ms(self.now_ms);
+        of_tables.into_iter().chain(self.values().windows.next_change_ms(self.now_ms)).min()
+    }
+
     /// Whether an earlier poll at this same time tried to start any partition.
     pub fn any_tried(&self) -> bool {
         self.state.last_poll_ms == Some(self.now_ms) && !self.state.tried.is_empty()

@@ -9,7 +9,7 @@ use crate::settings::{GateScope, Selector};
 use crate::state::PartitionState;
 
 /// The time from which a partition without a job may start one, or why no time will do. The answer
-/// depends on the clock only through its table's window, so the scheduler can keep it in an index.
+/// depends on the clock only through the windows, so the scheduler can keep it in an index.
 #[inline]
 pub fn due_ms<P: Policy>(context: &Context<P>, candidate: &Candidate) -> Result<u64, Reason> {
     let (partition, stats, settings) = (candidate.partition, candidate.stats, context.values());
@@ -44,7 +44,11 @@ pub fn due_ms<P: Policy>(context: &Context<P>, candidate: &Candidate) -> Result<
         if (1..=most).contains(&settings.give_up_after_failures) {
             return Err(Reason::GAVE_UP);
         }
-        stats.not_before_ms.max(selected_ms).max(spread_ms(candidate))
+        stats
+            .not_before_ms
+            .max(selected_ms)
+            .max(interval_end_ms(candidate))
+            .max(spread_ms(context, candidate))
     };
     if !candidate.options.windows.is_open(context.now_ms) {
         return Err(Reason::OUTSIDE_WINDOW);
@@ -55,17 +59,31 @@ pub fn due_ms<P: Policy>(context: &Context<P>, candidate: &Candidate) -> Result<
     }
 }
 
+/// When its table's least time between jobs has passed.
+#[inline]
+pub fn interval_end_ms(candidate: &Candidate) -> u64 {
+    let (stats, interval_ms) = (candidate.stats, candidate.options.min_interval_ms);
+    let applies = interval_ms > 0 && stats.compacted_ms > 0 && !stats.never_compacted;
+    if applies { later(stats.compacted_ms, interval_ms) } else { 0 }
+}
+
 /// When the partition's share of `start_spread_ms` has passed. The share differs each time that it
 /// falls due, so that no partition is always last.
 #[inline]
-pub fn spread_ms(candidate: &Candidate) -> u64 {
-    let since_ms = candidate.waiting_since_ms();
-    match candidate.settings.values().start_spread_ms {
-        0 => 0,
-        spread_ms => {
-            later(since_ms, scramble(scramble(since_ms) ^ candidate.partition().0) % spread_ms)
-        }
+pub fn spread_ms<P>(context: &Context<P>, candidate: &Candidate) -> u64 {
+    let spread_ms = context.values().start_spread_ms;
+    if spread_ms == 0 {
+        return 0;
     }
+    let since_ms = startable_since_ms(context, candidate);
+    later(since_ms, scramble(scramble(since_ms) ^ candidate.partition().0) % spread_ms)
+}
+
+/// When it reached its threshold or its window opened, whichever came last.
+pub fn startable_since_ms<P>(context: &Context<P>, candidate: &Candidate) -> u64 {
+    let windows = [&context.values().windows, &candidate.options.windows];
+    let changes_ms = windows.into_iter().filter_map(|it| it.last_change_ms(context.now_ms));
+    changes_ms.fold(candidate.waiting_since_ms(), u64::max)
 }
 
 /// The transaction from before a restart that holds back this partition's table, or the partition

@@ -93,9 +93,7 @@ impl State {
                 stats.delayed(delay.until_ms);
             }
         }
-        if self.jobs.index().starting().is_empty() {
-            self.early.drop_answers();
-        }
+        self.early.drop_answers(self.jobs.index().starting().first().map(|(at_ms, _)| *at_ms));
         let mut forecasts = booking.forecasts.into_iter();
         for start in &decisions.starts {
             self.jobs.insert(starting_job(start, &mut forecasts));

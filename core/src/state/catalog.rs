@@ -166,6 +166,7 @@ impl Update<'_> {
             self.announce(Change::AllPartitions);
         }
         self.announce(Change::Job(leftover.partition));
+        self.state.jobs.update(leftover.partition, |job| job.beside_leftover = true);
         self.state.leftovers.insert(leftover);
         if !self.state.leading {
             return Ok(());

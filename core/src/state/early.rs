@@ -61,11 +61,15 @@ impl EarlyEvents {
         events
     }
 
-    /// Once no job is starting, no transaction that an answer waits for can still be reported.
-    pub(super) fn drop_answers(&mut self) {
-        while let Some((&awaited @ Awaited::Txn(_), _)) = self.waiting.last_key_value() {
-            self.take(awaited);
-        }
+    /// An answer that came before the oldest start that is still open cannot be for any of them.
+    pub(super) fn drop_answers(&mut self, oldest_start_ms: Option<u64>) {
+        let is_stale = |early: &EarlyEvent| oldest_start_ms.is_none_or(|ms| early.after_ms < ms);
+        let answers = Awaited::Txn(TxnId(0))..;
+        let emptied = self.waiting.extract_if(answers, |_, events| {
+            self.count -= events.extract_if(.., |early| is_stale(early)).count();
+            events.is_empty()
+        });
+        emptied.for_each(drop);
     }
 
     pub(super) fn sweep(&mut self) {

@@ -26,6 +26,10 @@ impl Leftovers {
         &self.ended
     }
 
+    pub fn len(&self) -> usize {
+        self.by_txn.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.by_txn.is_empty()
     }

@@ -122,9 +122,11 @@ impl Update<'_> {
     pub fn commit_unknown(&mut self, txn: TxnId, error: &Option<String>) -> Applied {
         let partition = self.committing_job(txn)?;
         let pause_ms = self.state.settings.values().failure_delay_ms.max(MIN_RECOMMIT_MS);
-        let again_ms = later(self.state.now_ms, pause_ms);
+        // At the clock's upper limit no pause is possible, and asking again at once would spin.
+        let again_ms =
+            Some(later(self.state.now_ms, pause_ms)).filter(|ms| *ms > self.state.now_ms);
         self.update_job(partition, |job| {
-            (job.recommit_ms, job.error) = (job.recommit_ms.or(Some(again_ms)), shortened(error));
+            (job.recommit_ms, job.error) = (job.recommit_ms.or(again_ms), shortened(error));
         });
         Ok(())
     }
@@ -185,7 +187,8 @@ impl Update<'_> {
     /// The job that waits for this node's answer.
     fn job_awaiting(&mut self, txn: TxnId, node: NodeId) -> Applied<&Job> {
         let may_be_early = !self.state.jobs.index().starting().is_empty();
-        if self.state.jobs.of_txn(txn).is_none() && may_be_early {
+        let has_ended = || self.state.history.iter().any(|record| record.txn == txn);
+        if may_be_early && self.state.jobs.of_txn(txn).is_none() && !has_ended() {
             return Err(self.keep(format_args!("transaction {txn}")));
         }
         let job = self.state.jobs.of_txn(txn).filter(|job| job.state == JobState::Running);

@@ -18,6 +18,7 @@ pub struct Stats {
     pub failures: u8,
     pub timeout_doublings: u8,
     pub failed_starts: u8,
+    pub never_compacted: bool,
     pub manual: bool,
     pub tracked: bool,
 }
@@ -49,6 +50,7 @@ impl Stats {
             failures,
             timeout_doublings,
             failed_starts,
+            never_compacted,
             manual,
             tracked,
             failure: _,
@@ -73,6 +75,7 @@ impl Stats {
             failures,
             timeout_doublings,
             failed_starts,
+            never_compacted,
             manual,
             tracked,
         }
@@ -96,6 +99,7 @@ impl Stats {
             failures: partition.failures,
             timeout_doublings: partition.timeout_doublings,
             failed_starts: partition.failed_starts,
+            never_compacted: partition.never_compacted,
             manual: partition.manual,
             tracked: partition.tracked,
             scores: _,
@@ -122,6 +126,7 @@ impl Stats {
             let before = if from_zero { 0 } else { version.0.saturating_sub(1) };
             (self.tracked, self.compacted_version, self.compacted_ms) =
                 (true, Version(before), at_ms);
+            self.never_compacted = true;
         }
         if self.scores().is_none_or(|old| old.max < min_score) {
             self.waiting_since_ms = at_ms;
@@ -148,19 +153,19 @@ impl Stats {
             });
             (self.version, self.scores) = (version, scores.unwrap_or(NO_SCORES));
         }
-        self.waiting_since_ms = at_ms;
+        (self.waiting_since_ms, self.never_compacted) = (at_ms, false);
         (self.tracked, self.compacted_version, self.compacted_ms) = (true, version, at_ms);
     }
 
     /// An operator asked for a compaction.
     pub(super) fn requested(&mut self, now_ms: u64) {
         if !self.tracked {
-            (self.tracked, self.compacted_ms) = (true, now_ms);
+            (self.tracked, self.compacted_ms, self.never_compacted) = (true, now_ms, true);
         }
         self.manual = true;
     }
 
-    pub fn delayed(&mut self, until_ms: u64) {
+    pub(super) fn delayed(&mut self, until_ms: u64) {
         self.not_before_ms = until_ms;
     }
 

@@ -101,7 +101,9 @@ impl Tables {
     /// Gives whether the database has any table.
     pub(super) fn drop_db(&mut self, db: DbId) -> bool {
         let tables = self.by_db.range((db, TableId(0))..=(db, TableId(u64::MAX)));
-        let tables: Vec<_> = tables.map(|(_, id)| *id).collect();
+        // A table that is known only by its options or state is in database 0 for want of better.
+        let is_in_db = |id: &TableId| db != DbId(0) || self.get(*id).partitions > 0;
+        let tables: Vec<_> = tables.map(|(_, id)| *id).filter(is_in_db).collect();
         tables.iter().for_each(|id| self.update(*id, |it| it.state = TableState::DbDropped));
         !tables.is_empty()
     }

@@ -3,6 +3,7 @@
 use super::State;
 use super::change::{Change, Watcher};
 use super::early::Awaited;
+use crate::model::limits::{MAX_TEXT_BYTES, cut};
 use crate::model::{EarlyEvent, Event, Notice, PartitionId, Reason};
 use alloc::format;
 use core::fmt::Arguments;
@@ -36,7 +37,14 @@ impl Update<'_> {
 
     /// Keeps the event until its unknown subject is reported, if it can be kept.
     pub fn keep(&mut self, subject: Arguments) -> Notice {
-        if self.state.early.keep(EarlyEvent { event: self.event.clone(), sweeps: 0 }) {
+        let mut event = self.event.clone();
+        if let Event::TaskReplied { error: Some(error), .. }
+        | Event::TaskFailed { error: Some(error), .. }
+        | Event::SendFailed { error: Some(error), .. } = &mut event
+        {
+            *error = cut(error, MAX_TEXT_BYTES).into();
+        }
+        if self.state.early.keep(EarlyEvent { event, after_ms: self.state.now_ms, sweeps: 0 }) {
             Notice::taken(
                 Reason::EARLY,
                 format!("{subject} is not known yet, so this is kept for it"),

@@ -45,8 +45,7 @@ impl Update<'_> {
             learned.useless_score = old_max.min(f32::MAX);
         }
         if score_less_threshold >= learned.useless_score.into() {
-            let least_ms = self.state.tables.options(partition.table).min_interval_ms;
-            let usual_ms = least_ms.max(self.state.settings.values().success_delay_ms);
+            let usual_ms = self.state.settings.values().success_delay_ms;
             partition.stats.shorten_delay(later(partition.stats.compacted_ms, usual_ms));
         }
         Some(())

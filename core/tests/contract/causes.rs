@@ -117,7 +117,7 @@ fn it_says_when_nothing_can_start() {
         (json!({"settings": {"lake_compaction_max_tasks": 0}}), Reason::SWITCHED_OFF),
         (json!({"nodes": [{"id": 1, "alive": false}]}), Reason::NO_LIVE_NODES),
         (
-            json!({"nodes": [{"id": 1, "alive": false}], "settings": {"lake_compaction_max_tasks": 8}}),
+            json!({"nodes": [{"id": 1, "alive": false}], "settings": {"lake_compaction_max_tasks": 8, "admit_by_load": true}}),
             Reason::NO_LIVE_NODES,
         ),
     ] {
@@ -172,4 +172,21 @@ fn a_users_own_reason_is_explained_as_theirs_even_if_it_borrows_a_code() {
             format!("The policy Nightly does not select it, and gives the reason `{code}`.")
         );
     }
+}
+
+#[test]
+fn a_long_job_a_slow_begin_and_an_old_failure_are_not_mistaken_for_each_other() {
+    let behind = |job: Value| {
+        let partitions = [partition(1, 50), with(partition(2, 50), json!({"waiting_since_ms": 0}))];
+        let settings = json!({"lake_compaction_max_tasks": 2});
+        why(json!({"now_ms": 59_000, "settings": settings, "partitions": partitions, "jobs": [job]}), 2).cause
+    };
+    assert_eq!(behind(job(1, "running", &["pending"])), Reason::LIMIT_TOO_LOW);
+    assert_eq!(behind(job(1, "running", &["pending", "succeeded"])), Reason::SLOW_NODE);
+    assert_eq!(behind(job(1, "starting", &["pending"])), Reason::SLOW_BEGINS);
+
+    let failed = json!({"partition": 1, "txn": 5, "finished_ms": 10, "reason": "task_failed", "error": "disk full"});
+    let recovered = [with(partition(1, 50), json!({"compacted_ms": 800}))];
+    let cluster = json!({"partitions": recovered, "history": {"failures": {"records": [failed]}}});
+    assert_eq!(why(cluster, 1).cause, Reason::SELECTED);
 }

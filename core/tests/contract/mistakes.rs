@@ -55,7 +55,11 @@ fn a_late_leftover_holds_and_stops_the_job_that_started_beside_it() {
             json!({"published": {"txn": 3, "partition": 1, "version": 6, "scores": 20, "at_ms": 0}}),
         );
         assert_eq!(notice(&mut scheduler, leftover), told("late", true));
-        assert!(!scheduler.poll(900_000).is_empty(), "{preset}");
+        assert!(scheduler.poll(900_000).commits.is_empty(), "{preset}");
+        assert!(
+            scheduler.history().iter().any(|job| job.reason == Reason::RESTART_GATE),
+            "{preset}"
+        );
     }
 }
 
@@ -182,4 +186,16 @@ fn a_retired_setting_is_kept_with_a_note() {
         told("setting_unused", false)
     );
     assert_eq!(json!(scheduler.to_data().settings)["node_busy_tablets"], 12);
+}
+
+#[test]
+fn stale_replies_do_not_pile_up_while_some_job_is_always_starting() {
+    let mut scheduler = scheduler(
+        json!({"partitions": [partition(1, 20), with(partition(2, 20), json!({"not_before_ms": 9}))]}),
+    );
+    let first = scheduler.poll(5).starts.remove(0);
+    report(&mut scheduler, json!({"task_failed": {"txn": 3, "node": 1}}));
+    assert_eq!((started(&scheduler.poll(9)), scheduler.to_data().early.len()), (vec![2], 1));
+    scheduler.apply(&first.began(TxnId(4))).unwrap();
+    assert!(scheduler.poll(10).is_empty() && scheduler.to_data().early.is_empty());
 }

@@ -81,14 +81,45 @@ fn a_table_has_its_own_priority_threshold_and_pause() {
 }
 
 #[test]
-fn a_table_may_ask_for_time_between_jobs() {
-    let mut scheduler = scheduler(json!({
-        "tables": [{"id": 0, "options": {"min_interval_ms": 90_000}}],
-        "partitions": [partition(1, 20)],
-        "jobs": [job(1, "visible", &["succeeded"])],
-    }));
-    assert_eq!(delays(&scheduler.poll(0)), [(1, 90_000, "min_interval")]);
+fn a_table_may_ask_for_time_between_jobs_at_any_time() {
+    let compacted = with(partition(1, 20), json!({"compacted_ms": 1_000}));
+    let new = with(partition(2, 20), json!({"compacted_ms": 1_000, "never_compacted": true}));
+    let mut scheduler = scheduler(json!({"partitions": [compacted, new]}));
+    report(
+        &mut scheduler,
+        json!({"table_options": {"table": 0, "options": {"min_interval_ms": 90_000}}}),
+    );
     assert_eq!(reason_of(&scheduler, 5_000, 1), "min_interval");
+    assert_eq!(
+        [90_999, 91_000].map(|at| started(&scheduler.clone().poll(at))),
+        [vec![2], vec![1, 2]]
+    );
+    report(&mut scheduler, json!({"table_options": {"table": 0, "options": {}}}));
+    assert_eq!(started(&scheduler.poll(5_000)), [1, 2]);
+}
+
+#[test]
+fn starts_are_spread_from_the_opening_of_a_window() {
+    let partitions: Vec<_> = (1..=300).map(|id| partition(id, 20)).collect();
+    let settings = json!({"start_spread_ms": 60_000, "windows": "01:00-02:00", "lake_compaction_max_tasks": 300});
+    let mut scheduler =
+        scheduler(json!({"now_ms": MONDAY_MS, "settings": settings, "partitions": partitions}));
+    assert!(scheduler.poll(MONDAY_MS + HOUR_MS - 1).starts.is_empty());
+    let starts = [1_000, 60_000].map(|ms| scheduler.poll(MONDAY_MS + HOUR_MS + ms).starts.len());
+    assert!(starts[0] < 20 && starts[0] + starts[1] == 300, "{starts:?}");
+}
+
+#[test]
+fn windows_that_are_never_open_together_are_named() {
+    let tables = json!([{"id": 0, "options": {"windows": "sat"}}]);
+    let scheduler = scheduler(
+        json!({"settings": {"windows": "mon"}, "tables": tables, "partitions": [partition(1, 20)]}),
+    );
+    let it = scheduler.explain(0).partition(PartitionId(1)).unwrap();
+    assert!(
+        it.summary.contains("never open together") && it.remedies[0].act == "change_table",
+        "{it:?}"
+    );
 }
 
 #[test]

@@ -15,7 +15,7 @@ impl Intervention {
             ("request", _) => Self::Manual { partition: explanation.partition },
             ("mend_failure" | "publish", _) => Self::Heal { node: None },
             ("repair_node", _) => Self::Heal { node: remedy.node.map(|node| node.0) },
-            ("end_transaction", _) => Self::AbortLeftover { txn: remedy.txn? },
+            ("end_transaction", _) => Self::AbortLeftover { txn: remedy.txn },
             ("raise_priority", Some(Value::Integer(priority))) => {
                 Self::Prioritize { table: remedy.table?, priority: priority.try_into().ok()? }
             }

@@ -77,8 +77,8 @@ pub enum Intervention {
     },
     /// Aborts a transaction from before a restart, as an operator would.
     AbortLeftover {
-        /// The transaction.
-        txn: TxnId,
+        /// The transaction. Default: every one.
+        txn: Option<TxnId>,
     },
 }
 
@@ -200,11 +200,13 @@ impl<P: Policy> Simulation<P> {
                 cluster.set_table_options(table, options);
             }
             Intervention::AbortLeftover { txn } => {
-                if self.watched.scheduler.leftovers().iter().all(|it| it.txn != txn) {
-                    let message = format!("transaction {txn} is not left over from a restart");
+                let mut leftovers = self.watched.scheduler.leftovers();
+                leftovers.retain(|it| txn.is_none_or(|txn| txn == it.txn));
+                if leftovers.is_empty() {
+                    let message = "no such transaction is left over from a restart";
                     return Err(Error::new(ErrorCode::UnknownId, "txn", message));
                 }
-                cluster.end_leftover(txn);
+                leftovers.iter().for_each(|it| cluster.end_leftover(it.txn));
             }
         }
         self.broken = self.broken.take().or(self.pass_time(self.now_ms()).err());
