@@ -2,16 +2,18 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
 import lance
+import psutil
 import pyarrow as pa
 
 from lakepress.lance import compact
@@ -21,6 +23,15 @@ EXAMPLE = CHECKOUT / "host-examples/cli/examples/cluster.json"
 PROGRAMS = Path(sys.executable).parent
 COMMAND = PROGRAMS / "lakepress-lance"
 PATIENCE_S = float(os.environ.get("LAKEPRESS_PATIENCE_S", 300))
+OFTEN = timedelta(milliseconds=20)
+ICEBERG_COMMAND = PROGRAMS / "lakepress-iceberg"
+# The optimising compiler costs a short-lived JVM more than it gains.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
 def run(*arguments, **options):
@@ -44,11 +55,11 @@ def wait_for(condition):
 
 
 @contextmanager
-def watching(tables, **options):
-    """Runs the Lance service on a thread. Gives the future of its reports."""
-    stop, options = Event(), {"interval": timedelta(milliseconds=20), "workers": 1} | options
+def watching(tables, function=compact, **options):
+    """Runs the service on a thread. Gives the future of its reports."""
+    stop, options = Event(), {"interval": OFTEN, "idle_interval": OFTEN, "workers": 1} | options
     with ThreadPoolExecutor(1) as pool:
-        reports = pool.submit(compact, tables, watch=True, stop=stop, **options)
+        reports = pool.submit(function, tables, watch=True, stop=stop, **options)
         try:
             yield reports
         finally:
@@ -90,3 +101,9 @@ def events(trace, kind):
 
 def polls(trace):
     return lines(trace, "poll")
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True

@@ -138,7 +138,9 @@ def test_a_large_cluster_is_saved_explained_and_restored_in_little_memory():
         return {"id": id, "name": f"日本語 😀 {id}", "scores": id % 20, "tablets": [{"id": id}]}
 
     snapshot = Scheduler.restore({"partitions": [named(id) for id in range(50_000)]}).snapshot()
-    assert [it["name"] for it in snapshot["partitions"]] == [named(id)["name"] for id in range(50_000)]
+    assert [it["name"] for it in snapshot["partitions"]] == [
+        named(id)["name"] for id in range(50_000)
+    ]
     scheduler = Scheduler()
     # The state takes about 15 MiB, and its text more than the rest.
     scheduler._instance._store.set_limits(memory_size=28 << 20)

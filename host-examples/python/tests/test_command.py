@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from dataclasses import fields
 
@@ -40,10 +41,12 @@ def test_a_mistake_is_named(tmp_path, arguments, message):
 
 
 def test_the_benchmark_runs(tmp_path):
-    script, figures = CHECKOUT / "host-examples/python/scripts/benchmark.py", tmp_path / "out.json"
-    done = run(
-        sys.executable, script, "--tables=3", "--ticks=21", "--intervals=1", "--json", figures
-    )
+    size = ["--tables=2", "--seconds=3", "--runs=1", "--intervals=0.2"]
+    files = ["--json", tmp_path / "out.json", "--simulator", os.environ["LAKEPRESS_PROGRAM"]]
+    scripts = CHECKOUT / "host-examples/python/scripts"
+    done = run(sys.executable, "-m", "benchmark", "lance", *size, *files, cwd=scripts)
     assert done.returncode == 0, done.stderr
-    tiered, untiered, loop = (it["bytes_rewritten"] for it in json.loads(figures.read_text()))
-    assert 0 < tiered < untiered < loop
+    results = json.loads((tmp_path / "out.json").read_text())
+    assert len({it["bytes_appended"] for it in results}) == 1
+    assert all(f"| {it['contender']} |" in done.stdout for it in results)
+    assert "Simulated score" in done.stdout

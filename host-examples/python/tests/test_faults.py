@@ -4,21 +4,22 @@ import random
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from itertools import count
 from threading import Event
 
 import lance
-import psutil
 import pytest
-from support import COMMAND, PATIENCE_S, append, events, ids, run, rust, sizes, wait_for
+from support import COMMAND, PATIENCE_S, append, events, has_ended, ids, run, rust, sizes, wait_for
 
+from lakepress._service.threads import on_thread
 from lakepress.lance import _dask, compact
 
 TABLES = 3
 EAGER = [
     "--watch",
     "--interval=20ms",
+    "--idle-interval=20ms",
     "--set=lake_min_compaction_interval_ms_on_failure=20",
     "--set=lake_min_compaction_interval_ms_on_success=0",
 ]
@@ -67,12 +68,6 @@ def wait_for_more(service, trace, kind):
     seen = len(events(trace, kind))
     wait_for(lambda: len(events(trace, kind)) > seen or service.poll() is not None)
     assert service.poll() is None
-
-
-def has_ended(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 def survive(start, folder, cluster, kill_a_worker):
@@ -181,7 +176,7 @@ def test_a_task_leaves_a_dask_worker_that_pauses_before_it_begins(tmp_path, dask
 def test_a_dask_worker_that_pauses_may_end_the_task_it_has_begun(tmp_path, dask, monkeypatch):
     begun, may_end = tmp_path / "begun", tmp_path / "may end"
 
-    def execute(_uri, _tasks):
+    def execute(*_):
         begun.touch()
         while not may_end.exists():
             time.sleep(0.01)
@@ -191,14 +186,28 @@ def test_a_dask_worker_that_pauses_may_end_the_task_it_has_begun(tmp_path, dask,
     (worker,) = dask.wait_for_workers()
     monkeypatch.setattr(_dask, "execute", execute)
     with closing(_dask.DaskCluster(dask.address)) as cluster:
-        call = cluster.submit(worker, "", [])
+        cluster.workers()
+        result = on_thread(cluster.submit(worker, "", "").result)
         wait_for(begun.exists)
         dask.set_status(worker, "paused")
-        assert cluster.workers() == {worker: False}
-        assert not cluster.is_stranded(worker, call._future)
+        assert not cluster.workers()[worker].alive
+        checks, check = [], cluster.check_not_stranded
+        cluster.check_not_stranded = lambda *it: checks.append(check(*it))
+        wait_for(lambda: checks or result.done())
         may_end.touch()
-        wait_for(call._future.done)
-        assert call.result() == []
+        assert result.result() == []
+
+
+def test_a_dask_worker_with_another_lance_gets_no_more_tasks(tmp_path, dask, caplog):
+    append(tmp_path, range(100))
+    dask.add_worker()
+    dask.add_worker()
+    first, _ = dask.wait_for_workers()
+    with _dask.connect(dask.address) as client:
+        client.run(exec, "import lance; lance.__version__ = '14.0.0'", workers=[first])
+    compact(tmp_path, dask=dask.address, settings={"give_up_after_failures": 0})
+    assert f"worker {first} gets no more tasks: the worker has Lance 14.0.0" in caplog.text
+    assert sizes(tmp_path) == [100]
 
 
 def test_dask_is_reached_though_other_news_comes_with_its_greeting(dask):

@@ -1,20 +1,33 @@
-"""The examples of docs/python.md, in order and in one folder."""
+"""The examples of each page, in order and in one folder."""
 
 import re
 import shlex
 import sys
 
-from support import CHECKOUT, COMMAND, PROGRAMS, run
+import pytest
+from support import CHECKOUT, COMMAND, ICEBERG_COMMAND, PROGRAMS, QUICK_JVM, run
 
-from lakepress.lance._compact import DEFAULT_SETTINGS
+from lakepress._service.config import Config
+from lakepress._service.service import DEFAULT_SETTINGS, SINGLE_RUN_SETTINGS
+from lakepress.lance._compact import WATCH_SETTINGS
 
-PAGE = (CHECKOUT / "docs/python.md").read_text()
-BLOCKS = re.findall(r"^```(python|console)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
+
+def page(name):
+    return (CHECKOUT / f"docs/{name}.md").read_text()
 
 
-def test_the_examples_run_and_print_what_is_shown(tmp_path):
-    assert {language for language, _ in BLOCKS} == {"python", "console"}
-    for language, text in BLOCKS:
+def blocks(name, languages):
+    found = re.findall(rf"^```({languages})\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
+    assert found
+    return found
+
+
+@pytest.mark.parametrize(
+    "name", ["python", "lance", pytest.param("iceberg", marks=pytest.mark.spark)]
+)
+def test_the_examples_run_and_print_what_is_shown(tmp_path, name, monkeypatch):
+    monkeypatch.setenv("SPARK_SUBMIT_OPTS", QUICK_JVM)
+    for language, text in blocks(name, "python|console"):
         if language == "python":
             (tmp_path / "example.py").write_text(text)
             done = run(sys.executable, "example.py", cwd=tmp_path)
@@ -22,11 +35,28 @@ def test_the_examples_run_and_print_what_is_shown(tmp_path):
             continue
         for line, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.MULTILINE):
             program, *arguments = shlex.split(line)
-            assert run(PROGRAMS / program, *arguments, cwd=tmp_path).stdout == shown
+            done = run(PROGRAMS / program, *arguments, cwd=tmp_path)
+            assert done.stdout == shown, done.stderr
 
 
-def test_every_flag_and_default_is_documented():
-    flags = set(re.findall(r"--[a-z-]+", run(COMMAND, "--help").stdout)) - {"--help", "--version"}
-    assert [flag for flag in flags if f"`{flag}" not in PAGE] == []
-    for key, value in DEFAULT_SETTINGS.items():
-        assert f"| `{key}` | {str(value).lower()} |" in PAGE
+def test_the_configuration_file_means_what_it_says(tmp_path):
+    ((_, text),) = blocks("service", "toml")
+    (tmp_path / "lakepress.toml").write_text(text)
+    config = Config.read(tmp_path / "lakepress.toml")
+    assert config.options("sales.archive") == {"priority": 1, "paused": True}
+    assert [config.includes(it) for it in ("logs.web", "logs.tmp_1", "hr.pay")] == [
+        True,
+        False,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(("name", "command"), [("lance", COMMAND), ("iceberg", ICEBERG_COMMAND)])
+def test_every_flag_is_documented(name, command):
+    flags = set(re.findall(r"--[a-z-]+", run(command, "--help").stdout)) - {"--help", "--version"}
+    assert [flag for flag in flags if f"`{flag}" not in page(name) + page("service")] == []
+
+
+def test_every_default_is_documented():
+    for key, value in (DEFAULT_SETTINGS | SINGLE_RUN_SETTINGS | WATCH_SETTINGS).items():
+        assert f"| `{key}` | {str(value).lower()} |" in page("service")

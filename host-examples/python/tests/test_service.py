@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import lance
 import pytest
-from support import append, backfill, events, files, ids, rust, sizes, wait_for
+from support import OFTEN, append, backfill, events, files, ids, rust, sizes, wait_for
 
 from lakepress import LakepressError
-from lakepress.lance import _catalog, _table, _versions, compact
+from lakepress.lance import _table, _versions, compact
 
 QUICK_RETRIES = {"lake_min_compaction_interval_ms_on_failure": 0}
 REPACK = {"max_data_files_per_fragment": 1}
@@ -175,7 +175,7 @@ def test_a_version_is_kept_by_how_long_ago_it_was_replaced(table, monkeypatch):
     def commit(*arguments, commit=_table.LanceTable.commit):
         # The age limit falls after the reader's version was written, and before it is replaced.
         commit(*arguments)
-        clock = SimpleNamespace(time=lambda: quiet_since_s + 3600)
+        clock = SimpleNamespace(time=lambda: quiet_since_s + 3600, time_ns=time.time_ns)
         monkeypatch.setattr(_versions, "time", clock)
         monkeypatch.setattr(_table, "time", SimpleNamespace(time=lambda: time.time() + 3600))
 
@@ -237,7 +237,7 @@ def test_a_table_written_anew_up_to_the_same_version_is_planned_again(table):
     assert known.look() is known.look()
     shutil.rmtree(table)
     append(table, range(30))
-    assert known.look().fragments == 3
+    assert known.look().partitions[""].files == 3
 
 
 def test_a_table_dropped_during_its_job_is_not_reported_again(tmp_path, before_commit):
@@ -252,7 +252,7 @@ def test_a_table_dropped_during_its_job_is_not_reported_again(tmp_path, before_c
         return trace.exists() and '"reason":"commit_failed"' in trace.read_text()
 
     before_commit.append(drop)
-    options = {"interval": timedelta(milliseconds=20), "trace": trace, "workers": 1}
+    options = {"interval": OFTEN, "idle_interval": OFTEN, "trace": trace, "workers": 1}
     with ThreadPoolExecutor(1) as pool:
         watching = pool.submit(compact, lake, watch=True, stop=stop, **options)
         try:
@@ -294,28 +294,25 @@ def test_a_single_run_gives_up_on_lost_data_and_does_the_rest(tmp_path, table):
     good, bad = compact(tmp_path, settings=QUICK_RETRIES)
     assert (good.fragments_after, good.error) == (1, None)
     assert (bad.fragments_after, bad.jobs_failed) == (10, 4)
-    assert (bad.explanation["status"], bad.explanation["scores"]["max"]) == ("disabled", 10)
+    assert (bad.explanation["reason"], bad.explanation["scores"]["max"]) == ("gave_up", 10)
     assert "not found" in bad.error.lower()
 
 
 def test_a_table_that_hangs_when_read_does_not_stop_the_others(tmp_path, table, monkeypatch):
     append(tmp_path / "hung.lance", range(100))
-    read, over = _catalog.read, Event()
-    monkeypatch.setattr(_catalog, "READ_TIMEOUT_MS", 3000)
+    look, over = _table.LanceTable.look, Event()
     monkeypatch.setattr(
-        _catalog,
-        "read",
-        lambda it: over.wait() if "hung.l" in it.report.uri else read(it),
+        _table.LanceTable, "look", lambda it: over.wait() if "hung.l" in it._uri else look(it)
     )
-    hung, good = compact(tmp_path)
+    hung, good = compact(tmp_path, settings={"begin_timeout_ms": 3000})
     over.set()
-    assert (hung.error, good.fragments_after) == ("cannot be read: no answer in 3 s", 1)
+    assert (hung.error, good.fragments_after) == ("cannot be read: timed out after 3000 ms", 1)
 
 
 def test_watching_follows_tables_that_come_go_and_return(tmp_path):
     lake, trace, stop = tmp_path / "lake", tmp_path / "trace.jsonl", Event()
     lake.mkdir()
-    options = {"interval": timedelta(milliseconds=20), "trace": trace, "workers": 1}
+    options = {"interval": OFTEN, "idle_interval": OFTEN, "trace": trace, "workers": 1}
     with ThreadPoolExecutor(1) as pool:
         watching = pool.submit(compact, lake, watch=True, stop=stop, **options)
         try:
@@ -325,7 +322,7 @@ def test_watching_follows_tables_that_come_go_and_return(tmp_path):
                 wait_for(lambda round=round: len(events(trace, "published")) == round)
                 assert sizes(lake / "t") == [rows]
                 (lake / "t").rename(tmp_path / f"old {round}")
-            wait_for(lambda: len(events(trace, "table_dropped")) == 2)
+                wait_for(lambda round=round: len(events(trace, "table_dropped")) == round)
         finally:
             stop.set()
         assert watching.result() == []

@@ -53,7 +53,9 @@ class Scheduler:
         After an error it has taken none, and the error's path starts with the event's index, as in
         `[2].loaded.scores.max`.
         """
-        notices = self._instance.read("apply", list(events) if isinstance(events, Iterator) else events)
+        notices = self._instance.read(
+            "apply", list(events) if isinstance(events, Iterator) else events
+        )
         self._write_trace()
         return cast(list[Notice], notices)
 

@@ -30,14 +30,14 @@ class Budget:
         admitted: list[Scored] = []
         spent = NOTHING
         for task, score in sorted(tasks, key=lambda it: -it[1]):
-            total = _sum([spent, _cost(task)])
+            total = _sum([spent, task_cost(task)])
             if self._fits(total) or (self._soft and not admitted):
                 admitted.append((task, score))
                 spent = total
             elif not admitted and (parts := self._cut(task)):
                 # Lance would never run it. A part keeps the score, as the whole is still due.
                 admitted += [(part, score) for part in parts]
-                spent = _sum(map(_cost, parts))
+                spent = _sum(map(task_cost, parts))
         return admitted
 
     def _cut(self, task: CompactionTask) -> list[CompactionTask]:
@@ -60,7 +60,7 @@ class Budget:
         return all(map(le, cost, self._limit))
 
 
-def _cost(task: CompactionTask) -> Cost:
+def task_cost(task: CompactionTask) -> Cost:
     moved = [field for file in task.repack_files or [] for field in file]
     return _sum(_source(fragment, moved) for fragment in task.fragments)
 

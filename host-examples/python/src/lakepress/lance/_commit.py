@@ -7,18 +7,16 @@ from lance.file import LanceFileSession
 from lance.fragment import FragmentMetadata
 from lance.optimize import Compaction, CompactionOptions, CompactionTask, RewriteResult
 
+from .._driver import CommitRefused
+from .._service.report import describe
 from ._files import IndexRewrite, data_files, fragments_of, remove, with_blobs, written_by
 from ._replaced import Footprint, held
 
 Done = tuple[CompactionTask, RewriteResult]
 
 
-class LostRace(Exception):
-    """A writer changed what was being compacted."""
-
-
 class Commit:
-    """One attempt to commit the results of a job."""
+    """The commit of a job's results, which may take several attempts."""
 
     def __init__(self, uri: str, done: Iterable[tuple[str, str]]) -> None:
         """`done` pairs each task with its result."""
@@ -33,25 +31,42 @@ class Commit:
 
     def run(self, options: CompactionOptions, partial: bool) -> None:
         """`partial` commits the other tasks if some lost a race. What lost is removed."""
-        with held(self._uri) as path:
-            dataset = lance.dataset(path)
-            store, fragments = dataset.new_file_session(), fragments_of(dataset)
-            current = set(map(identity, fragments))
-            # Lance would commit files that went with a table that was written anew, or put back
-            # from a copy. The task names the fragments, since the result of a repack does not.
-            valid = [
-                (task, result)
-                for task, result in self._done
-                if current.issuperset(map(identity, task.fragments))
-                and all(map(store.contains, written_by(task, result)))
-            ]
-            if not valid or (len(valid) < len(self._done) and not partial):
-                self.discard()
-                raise LostRace("a writer changed the fragments meanwhile")
-            remove(store, with_blobs(store, _written(self._done) - _written(valid)))
-            read_version = min(task.read_version for task, _ in valid)
-            self.footprint = Footprint(read_version, data_files(fragments), _written(valid))
-            self._commit(dataset, valid, options)
+        try:
+            with held(self._uri) as path:
+                dataset = lance.dataset(path)
+                if self.footprint:
+                    self._look_up(dataset, self.footprint)
+                else:
+                    self._commit(dataset, self._valid(dataset, partial), options)
+        except (OSError, ValueError) as error:
+            # Only a store that is asked over a network can take a commit and not say so.
+            if self.footprint and "://" in self._uri and isinstance(error, OSError):
+                raise
+            raise CommitRefused(describe(error)) from error
+
+    def _valid(self, dataset: lance.LanceDataset, partial: bool) -> list[Done]:
+        store, fragments = dataset.new_file_session(), fragments_of(dataset)
+        current = set(map(identity, fragments))
+        # Lance would commit files that went with a table that was written anew, or put back from a
+        # copy. The task names the fragments, since the result of a repack does not.
+        valid = [
+            (task, result)
+            for task, result in self._done
+            if current.issuperset(map(identity, task.fragments))
+            and all(map(store.contains, written_by(task, result)))
+        ]
+        if not valid or (len(valid) < len(self._done) and not partial):
+            self.discard()
+            raise CommitRefused("a writer changed the fragments meanwhile")
+        remove(store, with_blobs(store, _written(self._done) - _written(valid)))
+        read_version = min(task.read_version for task, _ in valid)
+        self.footprint = Footprint(read_version, data_files(fragments), _written(valid))
+        return valid
+
+    def _look_up(self, dataset: lance.LanceDataset, footprint: Footprint) -> None:
+        """After an attempt with no answer. Its files stay, as it could still arrive."""
+        if footprint.new_files.isdisjoint(data_files(fragments_of(dataset))):
+            raise CommitRefused("the store did not take the commit")
 
     def discard(self) -> None:
         """Removes the results, which must not have been committed."""
@@ -75,7 +90,7 @@ class Commit:
         if failure and "commit conflict" in str(failure).lower():
             # After any other error the commit could still arrive, so its files must stay.
             remove(store, index_files + with_blobs(store, _written(valid)))
-            raise LostRace(str(failure))
+            raise CommitRefused(describe(failure))
         if failure:
             raise failure
 

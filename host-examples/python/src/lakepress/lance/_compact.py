@@ -1,9 +1,11 @@
 """The service as a function."""
 
 import os
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from threading import Event
 
 import lance
@@ -11,32 +13,32 @@ import pyarrow as pa
 from lance.optimize import Compaction, CompactionOptions
 
 from .._error import LakepressError
-from .._functions import settings as check_settings
-from .._scheduler import Scheduler
+from .._service.format import Cluster
+from .._service.report import describe
+from .._service.service import AnyPath, Options, require, require_time, serve
 from ..types import Settings
-from ._cluster import Cluster
-from ._discovery import root
+from ._discovery import find, root
 from ._local import LocalCluster
-from ._loop import Loop, steady_clock
-from ._report import TableReport, describe
-from ._service import Service
-from ._table import Planning
-
-AnyPath = str | os.PathLike[str]
+from ._report import TableReport, log
+from ._table import LanceTable, Planning
 
 # Lance spreads one task over the cores itself, so more workers mostly cost memory.
 MOST_DEFAULT_WORKERS = 4
-DEFAULT_SETTINGS: Settings = {
-    "preset": "adaptive",
-    "lake_compaction_score_selector_min_score": 3,
-    "lake_compaction_allow_partial_success": True,
-    "lake_min_compaction_interval_ms_on_failure": 500,
-    "failure_delay_max_ms": 60_000,
-    "no_progress_delay_ms": 1_000,
-    "node_busy_tablets": 2,
-}
 # A commit makes any index build fail that began before it, and a build shows no sign until its end.
 WATCH_SETTINGS: Settings = {"lake_min_compaction_interval_ms_on_success": 60_000}
+
+
+@dataclass
+class LanceFormat:
+    roots: Sequence[str | Path]
+    planning: Planning
+    noun = "fragments"
+
+    def find(self) -> dict[str, str]:
+        return find(self.roots)
+
+    def open(self, uri: str) -> LanceTable:
+        return LanceTable(uri, self.planning)
 
 
 def compact(
@@ -50,9 +52,14 @@ def compact(
     options: CompactionOptions | None = None,
     tiering: bool = True,
     interval: timedelta = timedelta(seconds=1),
+    idle_interval: timedelta = timedelta(minutes=1),
     cleanup_older_than: timedelta | None = None,
+    index_new_rows: bool = False,
+    config: AnyPath | None = None,
+    port: int | None = None,
     trace: AnyPath | None = None,
     stop: Event | None = None,
+    reload: Event | None = None,
 ) -> list[TableReport]:
     """Compacts Lance tables until nothing is due, and reports on each.
 
@@ -60,54 +67,47 @@ def compact(
     `lakepress.lance`.
 
     Args:
-        tables: Tables, or local folders to search for them.
-        watch: Go on until `stop` is set, reading the tables again every `interval`.
+        tables: Tables, or folders and prefixes to search for them.
+        watch: Go on until `stop` is set.
         dry_run: Change nothing. Each report's `explanation` says what would be done, and why.
         workers: The number of local worker processes. By default one a core, up to four.
         dask: The address of a Dask scheduler, whose workers are used instead.
         settings: Changes to the service's settings or, with a `preset`, to that preset.
         options: Lance's own options, as for `compact_files`.
         tiering: Spare a fragment that has more rows than all that it would be merged with.
-        interval: See `watch`.
-        cleanup_older_than: Remove the versions that were replaced
-            at least this long ago.
+        interval: While watching, the time between looks at a table that is being written.
+        idle_interval: The longest time between looks at one that is not.
+        cleanup_older_than: Remove the versions that were replaced at least this long ago.
+        index_new_rows: Have jobs add new rows to the table's indices.
+        config: A configuration file.
+        port: Serve metrics, status and health on this port of 127.0.0.1.
         trace: A file to append a trace to, for `lakepress replay` and the debugger.
         stop: Set it to return early. Running tasks are dropped, and commits are awaited.
+        reload: Set it to have `config` read again.
     """
-    _require(not (watch and dry_run), "dry_run", "a dry run cannot watch")
-    _require(workers is None or dask is None, "workers", "give local workers or Dask, not both")
-    _require(workers is None or workers > 0, "workers", f"expected 1 or more, found {workers}")
-    _require_time(interval, "interval", timedelta(milliseconds=1))
+    require(workers is None or dask is None, "workers", "give local workers or Dask, not both")
+    require(workers is None or workers > 0, "workers", f"expected 1 or more, found {workers}")
     if cleanup_older_than is not None:
-        _require_time(cleanup_older_than, "cleanup_older_than", timedelta(0))
+        require_time(cleanup_older_than, "cleanup_older_than", timedelta(0))
+    common = Options(
+        watch=watch,
+        dry_run=dry_run,
+        settings=settings or {},
+        config=config,
+        interval=interval,
+        idle_interval=idle_interval,
+        port=port,
+        trace=trace,
+        stop=stop,
+        reload=reload,
+        format_settings=WATCH_SETTINGS if watch else {},
+    )
     roots = [root(it) for it in ([tables] if isinstance(tables, str | os.PathLike) else tables)]
-    now_ms, stop = steady_clock(), stop or Event()
-    scheduler = new_scheduler(settings or {}, now_ms(), watch)
-    due_score = float(scheduler.settings()["lake_compaction_score_selector_min_score"])
-    keep = None if dry_run else cleanup_older_than
-    planning = Planning(_checked(options or {}), tiering, due_score, keep)
-    with ExitStack() as stack:
-        file = stack.enter_context(open(trace, "ab", buffering=0)) if trace else None
-        cluster = stack.enter_context(closing(_cluster(workers, dask)))
-        service = Service(Loop(scheduler, now_ms, file), cluster, roots, planning)
-        stack.callback(service.finish)
-        if dry_run:
-            service.look(stop)
-        elif watch:
-            service.watch(interval // timedelta(milliseconds=1), stop)
-        else:
-            service.run_once(stop)
-        service.finish()
-        return service.reports()
-
-
-def new_scheduler(settings: Settings, now_ms: int, watch: bool = False) -> Scheduler:
-    check_settings(settings)
-    names_preset = any(key.strip().lower() == "preset" for key in settings)
-    defaults = DEFAULT_SETTINGS | WATCH_SETTINGS if watch else DEFAULT_SETTINGS
-    scheduler = Scheduler({} if names_preset else defaults, now_ms)
-    scheduler.apply([{"configure": settings}])
-    return scheduler
+    age = None if dry_run else cleanup_older_than
+    planning = Planning(_checked(options or {}), tiering, common.due_score(), age, index_new_rows)
+    with closing(_cluster(workers, dask)) as cluster:
+        reports = serve(LanceFormat(roots, planning), cluster, common, log)
+    return [TableReport.of(it) for it in reports]
 
 
 def _cluster(workers: int | None, dask: str | None) -> Cluster:
@@ -128,15 +128,3 @@ def _checked(options: CompactionOptions) -> CompactionOptions:
             "invalid_value", "options", f"{describe(error)}, in {options}"
         ) from None
     return options
-
-
-def _require(holds: bool, path: str, message: str) -> None:
-    if not holds:
-        raise LakepressError("invalid_value", path, message)
-
-
-def _require_time(time: object, path: str, least: timedelta) -> None:
-    holds = isinstance(time, timedelta) and time >= least
-    _require(
-        holds, path, f"expected a timedelta of {least.total_seconds()} s or more, found {time}"
-    )

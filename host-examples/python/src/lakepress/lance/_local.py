@@ -8,24 +8,25 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from threading import Lock
 from typing import cast
 
-from ._rewrite import Rewritten
+import lance
+
+from .._service.format import Outcome, Worker
 
 
 class LocalCluster:
     def __init__(self, size: int) -> None:
         self._workers = {f"local-{number + 1}": _Worker() for number in range(size)}
 
-    def workers(self) -> dict[str, bool]:
-        return dict.fromkeys(self._workers, True)
+    def workers(self) -> dict[str, Worker]:
+        return dict.fromkeys(self._workers, Worker())
 
-    def submit(self, worker: str, uri: str, tasks: Sequence[str]) -> "_Call":
-        return _Call(self._workers[worker], json.dumps([uri, tasks]))
+    def submit(self, worker: str, uri: str, task: str) -> "_Call":
+        return _Call(self._workers[worker], json.dumps([uri, task, lance.__version__]))
 
     def close(self) -> None:
         for worker in self._workers.values():
@@ -70,7 +71,7 @@ class _Call:
         self._cancelled = False
         self._process: subprocess.Popen[str] | None = None
 
-    def result(self) -> list[Rewritten]:
+    def result(self) -> Outcome:
         with self._worker.turn:
             with self._state:
                 if self._cancelled:
@@ -82,7 +83,7 @@ class _Call:
             if self._cancelled or not answer.endswith("\n"):
                 self._worker.reap()
                 raise ChildProcessError(f"the worker ended with status {process.wait()}")
-        return cast(list[Rewritten], json.loads(answer))
+        return cast(Outcome, json.loads(answer))
 
     def cancel(self) -> None:
         with self._state:

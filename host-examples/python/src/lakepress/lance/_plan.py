@@ -8,6 +8,8 @@ import lance
 from lance.fragment import FragmentMetadata
 from lance.optimize import Compaction, CompactionOptions, CompactionTask
 
+from .._service.tiering import outweighing
+
 # The share of deleted rows that counts as much as one more fragment.
 DELETED_SHARE = 0.1
 # Lance cuts a plan at these in the order of fragments, which can hide all that is due.
@@ -38,7 +40,7 @@ class Planner:
     def tiered(self, without: Set[int] = frozenset()) -> list[CompactionTask]:
         tasks = self.plan(without)
         merges = (task for task in tasks if task.kind == "rewrite_fragments")
-        spared = {id for task in merges for id in outweighing(task.fragments, self.required)}
+        spared = {id for task in merges for id in _outweighing(task.fragments, self.required)}
         if not spared:
             return tasks
         # To exclude a fragment from merges also excludes it from repacks, so ask for those apart.
@@ -77,20 +79,6 @@ def score(task: CompactionTask) -> float:
     return round(len(fragments) + deleted / max(rows, 1) / DELETED_SHARE, 2)
 
 
-def outweighing(fragments: Sequence[FragmentMetadata], required: Set[int]) -> Iterator[int]:
-    """The ids of fragments with more rows than all that they would be merged with.
-
-    Without them a merge at least doubles the fragment that a row is in, so the row is rewritten a
-    logarithmic number of times instead of at every compaction.
-    """
-    weights = [0 if it.id in required else it.num_rows for it in fragments]
-    rows = [fragment.num_rows for fragment in fragments]
-    runs = [range(len(fragments))]
-    while runs:
-        run = runs.pop()
-        if len(run) < 2:
-            continue
-        largest = max(run, key=weights.__getitem__)
-        if 2 * weights[largest] > sum(rows[at] for at in run):
-            yield fragments[largest].id
-            runs += [range(run.start, largest), range(largest + 1, run.stop)]
+def _outweighing(fragments: Sequence[FragmentMetadata], required: Set[int]) -> Iterator[int]:
+    kept = {at for at, it in enumerate(fragments) if it.id in required}
+    return (fragments[at].id for at in outweighing([it.num_rows for it in fragments], kept))

@@ -15,13 +15,10 @@ import lance
 from lance import LanceOperation
 from lance.file import LanceFileSession
 
+from .._driver import CommitRefused
 from ._files import data_files, fragments_of, remove
 
 OPEN_FILES = "/proc/self/fd"
-
-
-class Replaced(Exception):
-    """A commit landed on a table that had been dropped, and was undone."""
 
 
 @contextmanager
@@ -56,7 +53,7 @@ class Footprint:
 
 
 def undo_if_replaced(uri: str, commit: Footprint) -> None:
-    """Where `held` cannot help, puts a table back as its writer left it, and raises `Replaced`."""
+    """Where `held` cannot help, puts a table back as its writer left it, and raises."""
     store = LanceFileSession(uri)
     if commit.new_files and all(map(store.contains, commit.new_files)):
         return
@@ -77,7 +74,7 @@ def undo_if_replaced(uri: str, commit: Footprint) -> None:
     if broken:
         sound = versions[: -len(broken)]
         outcome = _put_back(dataset, store, sound[-1] if sound else None, broken[-1])
-        raise Replaced(f"the table was dropped during the commit, {outcome}")
+        raise CommitRefused(f"the table was dropped during the commit, {outcome}")
 
 
 def _put_back(

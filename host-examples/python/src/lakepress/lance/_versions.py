@@ -1,7 +1,9 @@
-"""Removing old versions."""
+"""A table's versions: noticing new ones, and removing old ones."""
 
+import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import cast
@@ -9,6 +11,35 @@ from typing import cast
 import lance
 
 from ._replaced import held
+
+# Some file systems keep times this coarsely.
+SETTLED_NS = 3_000_000_000
+MOST_TRANSACTIONS_READ = 20
+
+
+def folder_stamp(uri: str) -> object:
+    """For a local table, a value that changes with every commit, at the cost of one `stat`.
+
+    It is `None` elsewhere, and while another commit could still get the same time.
+    """
+    if "://" in uri:
+        return None
+    try:
+        folder = os.stat(os.path.join(uri, "_versions"))
+    except OSError:
+        return None
+    settled = time.time_ns() - folder.st_ctime_ns > SETTLED_NS
+    return (folder.st_ino, folder.st_mtime_ns, folder.st_ctime_ns) if settled else None
+
+
+def has_rewrite(dataset: lance.LanceDataset, after: int) -> bool:
+    """Whether a recent version since `after` is a compaction."""
+    for version in range(dataset.version, after, -1)[:MOST_TRANSACTIONS_READ]:
+        with suppress(OSError, ValueError):
+            transaction = dataset.read_transaction(version)
+            if transaction and isinstance(transaction.operation, lance.LanceOperation.Rewrite):
+                return True
+    return False
 
 
 def written_s(version: Mapping[str, object]) -> float:

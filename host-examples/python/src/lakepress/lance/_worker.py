@@ -1,4 +1,4 @@
-"""A local worker: answers each line `[uri, tasks]` with a line, until the service is gone."""
+"""A local worker: answers each line of arguments with a line, until the service is gone."""
 
 import json
 import sys

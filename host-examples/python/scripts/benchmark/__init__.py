@@ -1,0 +1,1 @@
+"""A wall-clock comparison of the service with loops. See `docs/service-benchmark.md`."""

@@ -1,0 +1,1 @@
+"""The compaction service that every table format shares. `format` says what a format provides."""
