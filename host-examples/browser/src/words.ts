@@ -1,5 +1,12 @@
 // Numbers and the user's own acts, in words.
-import type { Act, FaultKind, Intervention, Settings, Slots } from "../generated/protocol";
+import type {
+  Act,
+  FaultKind,
+  Intervention,
+  Settings,
+  Slots,
+  WindowState,
+} from "../generated/protocol";
 
 export const SIDE_NAMES = ["Original", "Fork"];
 
@@ -30,6 +37,20 @@ export function span(ms: number): string {
 export function bytes(value: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, value)) / 3));
   return `${number(value / 1_000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+/** The limit on slots, unless the policy has none. */
+export const limitOf = ({ limit }: Pick<Slots, "limit">): number | null =>
+  limit < Number.MAX_SAFE_INTEGER ? limit : null;
+
+export const slotsUsed = (slots: Slots): string =>
+  limitOf(slots) === null
+    ? `${number(slots.used)}, with no limit`
+    : `${number(slots.used)} of ${number(slots.limit)}`;
+
+export function windowState({ text, is_open, changes_in_ms }: WindowState): string {
+  const lasting = changes_in_ms === null ? "" : ` for ${span(changes_in_ms)}`;
+  return `${is_open ? "Open" : "Closed"}${lasting} (${text})`;
 }
 
 /** Why more slots can be in use than the limit, if they are. */

@@ -114,7 +114,7 @@ test("a double click has the effect of one", async ({ app, page }) => {
   await twice(app.button("Kill"));
   await expect(acts).toHaveCount(3);
   await twice(acts.first().getByRole("button", { name: "Undo" }));
-  await expect(acts).toHaveText([/A burst/, /goes down/]);
+  await expect(acts).toHaveText([/A burst/, /slower/]);
 
   await app.story("restart-gate", 300);
   await twice(page.getByRole("button", { name: "Fork:" }));

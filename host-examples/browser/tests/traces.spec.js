@@ -38,3 +38,39 @@ test("a run that broke a law opens at that cycle, in plain words, and playing st
   await expect(notice).toContainText("Breakpoint.");
   await expect(app.time).toHaveText(moment);
 });
+
+test("a trace of a user's own policy is shown as recorded", async ({ app, page }, info) => {
+  // The command runs no policy of a user's, so another order stands in for one.
+  const lines = record(info, "hot-tablet", 20, "--policy", "max-first");
+  Object.assign(lines[0].snapshot, {
+    policy: "hottest-first",
+    settings: { preset: "starrocks-3.1" },
+  });
+  const { starts } = lines.find(({ poll }) => poll).poll;
+  for (const start of starts) start.reason = "too_hot";
+  await app.story("steady", 0);
+  await app.openText("mine.jsonl", jsonLines(lines));
+  await expect(page.locator(".intro")).toContainText("your policy hottest-first");
+  await expect(page.getByRole("status")).toBeEmpty();
+  await expect(app.card("Partitions")).toContainText(`Starting ${starts.length}`);
+  await app.find(String(starts[0].partition));
+  await expect(app.tools).toContainText("hottest-first chose it, for the reason `too_hot`");
+  await app.click("Cycle");
+  await expect(page.locator(".badge.start")).toHaveCount(starts.length);
+  await app.find("orders.p1");
+  await expect(app.tools).toContainText("does not start it. That was up to your policy");
+  await expect(app.button("Try it")).toHaveCount(0);
+});
+
+test("the events that were ignored are listed", async ({ app }, info) => {
+  const lines = record(info, "slow-node", 20);
+  const place = lines.findIndex(({ event }) => event?.published);
+  lines.splice(place, 0, lines[place], lines[place]);
+  await app.story("steady", 0);
+  await app.openText("twice.jsonl", jsonLines(lines));
+  await app.click("Cycle");
+  await expect(app.card("Ignored events")).toBeHidden();
+  await app.scrub(19);
+  await expect(app.card("Ignored events")).toContainText(/ignored.*2 times/);
+  await expect(app.card("Ignored events")).toContainText(String(lines[place].event.published.txn));
+});

@@ -39,7 +39,7 @@ test("a click on the map gives the explanation and decisions of the command", as
     ...delays.map(() => "deadline"),
   ]);
   expect(starts).not.toEqual([]);
-  await expect(page.locator(".tablets li")).toHaveText(
+  await expect(page.locator(".tablets li:has(b)")).toHaveText(
     starts.flatMap(({ tasks }) => tasks.map((it) => `node ${it.node} ${it.tablets.join(", ")}`)),
   );
 });

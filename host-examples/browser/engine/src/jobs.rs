@@ -79,9 +79,14 @@ impl JobLog {
             let partition = job.partition;
             Some((job.txn?, OpenJob { partition, started_ms, committed_ms, is_leftover: false }))
         });
+        // A job can begin in the last cycle of its leader, and so never be seen running.
+        let starts = || polls.iter().flat_map(|poll| &poll.starts);
+        let just_started =
+            |partition| starts().find(|it| it.partition == partition).map(|it| it.started_ms);
         let leftovers = scheduler.leftovers().into_iter().map(|it| {
             let (partition, started_ms) =
                 (it.partition, before.get(&it.txn).and_then(|it| it.started_ms));
+            let started_ms = started_ms.or_else(|| just_started(partition));
             (it.txn, OpenJob { partition, started_ms, committed_ms: None, is_leftover: true })
         });
         self.open = running.chain(leftovers).collect();

@@ -8,6 +8,7 @@ mod difference;
 mod frame;
 mod input;
 mod jobs;
+mod ledger;
 mod moment;
 mod open;
 mod plan;

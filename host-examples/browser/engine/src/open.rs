@@ -105,8 +105,9 @@ fn own_input(content: &Content, plan: &Plan, about: &mut About) -> Result<Run> {
         }
         Content::Trace(trace) => {
             about.kind = RunKind::Trace;
-            about.description = "A recording, replayed through the real scheduler.".into();
-            Playback::new(trace.clone()).map(Run::recorded)
+            let playback = Playback::new(trace.clone())?;
+            about.description = playback.description();
+            Ok(Run::recorded(playback))
         }
         Content::Diagnosis(diagnosis) => {
             (about.kind, about.report) = (RunKind::Exports, Some(diagnosis.report.clone()));

@@ -2,8 +2,8 @@
 
 use crate::Result;
 use lakepress_core::laws::Laws;
-use lakepress_core::trace::{Line, Replay};
-use lakepress_core::{Decisions, Error, Event, NodeId, PartitionId, Scheduler, json};
+use lakepress_core::trace::{Followed, Line, Replay, Step};
+use lakepress_core::{Decisions, Error, Event, Notice, PartitionId, Scheduler, json};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -35,6 +35,8 @@ pub struct Problem {
 struct Survey {
     cycles: Vec<Cycle>,
     problems: Vec<Problem>,
+    /// The last policy that decided some of the trace and cannot run here.
+    other_policy: Option<String>,
 }
 
 /// The polls of one instant.
@@ -44,6 +46,8 @@ struct Cycle {
     /// From the first cycle. Unlike the host's clock, it never steps back.
     at_ms: u64,
     clock_ms: u64,
+    /// It was taken as recorded, not decided again.
+    is_followed: bool,
 }
 
 #[derive(Clone)]
@@ -53,8 +57,8 @@ pub struct Playback {
     replay: Replay,
     next_line: usize,
     next_cycle: usize,
-    /// Whether each node is alive.
-    pub nodes: BTreeMap<NodeId, bool>,
+    /// For the events since the last cycle.
+    pub notices: Vec<Notice>,
 }
 
 impl Trace {
@@ -82,14 +86,26 @@ impl Survey {
         let (mut laws, mut agrees) = (Some(Laws::default()), true);
         for (index, line) in trace.lines.iter().enumerate() {
             let number = trace.line_numbers.get(index).copied().unwrap_or(index + 1);
-            let replayed = replay.step(line).map_err(|error| placed(error, number))?;
-            if let (Line::Poll(recorded), Some(replayed)) = (line, replayed) {
-                survey.note_poll(index, recorded.now_ms);
-                if agrees && **recorded != replayed {
+            let step = replay.verify(line).map_err(|error| placed(error, number))?;
+            if let Line::Poll(recorded) = line {
+                survey.note_poll(index, recorded.now_ms, matches!(step, Step::Followed(_)));
+            }
+            match step {
+                Step::Differed(_) if agrees => {
                     agrees = false;
-                    let message = format!("line {number} is not what lakepress decides");
-                    survey.note_problem(message, false);
+                    survey.note_problem(
+                        format!("line {number} is not what lakepress decides"),
+                        false,
+                    );
                 }
+                Step::Followed(Followed::OwnPolicy(name)) => {
+                    survey.other_policy = Some(format!("your policy {name}"))
+                }
+                Step::Followed(Followed::EarlierAdaptive) => {
+                    survey.other_policy = Some("an earlier release's adaptive".into())
+                }
+                Step::Followed(_) => survey.other_policy = Some("an earlier release".into()),
+                _ => {}
             }
             if let Some(violation) = laws.as_mut().and_then(|laws| laws.observe(line).err()) {
                 laws = None;
@@ -102,7 +118,7 @@ impl Survey {
         Ok(survey)
     }
 
-    fn note_poll(&mut self, line: usize, clock_ms: u64) {
+    fn note_poll(&mut self, line: usize, clock_ms: u64, is_followed: bool) {
         let at_ms = match self.cycles.last() {
             None => 0,
             Some(last) if last.clock_ms == clock_ms => return,
@@ -111,7 +127,7 @@ impl Survey {
                 last.at_ms + gap_ms
             }
         };
-        self.cycles.push(Cycle { first_line: line, at_ms, clock_ms });
+        self.cycles.push(Cycle { first_line: line, at_ms, clock_ms, is_followed });
     }
 
     fn note_problem(&mut self, message: String, breaks_law: bool) {
@@ -128,7 +144,7 @@ impl Playback {
             replay: Replay::default(),
             next_line: 0,
             next_cycle: 0,
-            nodes: BTreeMap::new(),
+            notices: Vec::new(),
         };
         playback.play_up_to_cycle();
         Ok(playback)
@@ -142,6 +158,27 @@ impl Playback {
 
     pub fn scheduler(&self) -> &Scheduler {
         self.replay.scheduler().expect("the survey found a snapshot before the first poll")
+    }
+
+    /// The policy that decided the next cycle, if it cannot run here.
+    pub fn other_policy(&self) -> Option<&str> {
+        let cycle = self.survey.cycles.get(self.next_cycle).or(self.survey.cycles.last())?;
+        self.survey.other_policy.as_deref().filter(|_| cycle.is_followed)
+    }
+
+    /// The polls of the next cycle, as they were recorded.
+    pub fn next_polls(&self) -> impl Iterator<Item = &Decisions> {
+        polls(&self.trace.lines[self.next_line..self.first_line(self.next_cycle + 1)])
+    }
+
+    pub fn description(&self) -> String {
+        match &self.survey.other_policy {
+            None => "A recording, replayed through the real scheduler.".into(),
+            Some(policy) => format!(
+                "A recording of what {policy} decided. That cannot run here, so its decisions are \
+                 shown as recorded, and checked only against the safety laws."
+            ),
+        }
     }
 
     pub fn problems(&self) -> &[Problem] {
@@ -187,26 +224,23 @@ impl Playback {
     }
 
     fn play_up_to_cycle(&mut self) -> Vec<Decisions> {
-        let trace = self.trace.clone();
-        let end =
-            self.survey.cycles.get(self.next_cycle).map_or(trace.lines.len(), |it| it.first_line);
-        let lines = &trace.lines[std::mem::replace(&mut self.next_line, end)..end];
-        lines.iter().filter_map(|line| self.take(line)).collect()
+        let end = self.first_line(self.next_cycle);
+        let lines = &self.trace.lines[std::mem::replace(&mut self.next_line, end)..end];
+        self.notices.clear();
+        for line in lines {
+            // No line is refused here, since the survey has played them all.
+            if let Ok(Step::Applied(notice)) = self.replay.verify(line) {
+                self.notices.extend(notice);
+            }
+        }
+        polls(lines).cloned().collect()
     }
 
-    fn take(&mut self, line: &Line) -> Option<Decisions> {
-        // No line is refused here, since the survey has played them all.
-        self.replay.step(line).ok()?;
-        match line {
-            Line::Snapshot(_) => {
-                let nodes = self.scheduler().to_data().nodes.into_iter().flatten();
-                self.nodes = nodes.map(|node| (node.id, node.alive)).collect();
-            }
-            Line::Event(Event::Node { node, alive, .. }) => drop(self.nodes.insert(*node, *alive)),
-            Line::Event(Event::NodeDropped { node }) => drop(self.nodes.remove(node)),
-            Line::Poll(recorded) => return Some((**recorded).clone()),
-            _ => {}
-        }
-        None
+    fn first_line(&self, cycle: usize) -> usize {
+        self.survey.cycles.get(cycle).map_or(self.trace.lines.len(), |it| it.first_line)
     }
+}
+
+fn polls(lines: &[Line]) -> impl Iterator<Item = &Decisions> {
+    lines.iter().filter_map(|line| if let Line::Poll(poll) = line { Some(&**poll) } else { None })
 }

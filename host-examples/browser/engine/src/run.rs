@@ -1,23 +1,25 @@
 //! One scheduler's life, simulated or recorded, standing just before a cycle.
 
 use crate::jobs::{JobLog, JobRecord};
+use crate::ledger::Ledger;
 use crate::recording::{Playback, Problem};
 use crate::{Result, message};
-use lakepress_core::{Decisions, NodeId, PartitionId, Scheduler, Slots, Snapshot, TxnId};
+use lakepress_core::{Decisions, NodeId, Notice, PartitionId, Scheduler, Slots, Snapshot, TxnId};
 use lakepress_simulator::{Assumptions, Intervention, Simulation};
 
 #[derive(Clone)]
 pub struct Run {
-    pub source: Source,
+    source: Source,
     /// After the last cycle.
     pub slots: Slots,
+    pub ledger: Ledger,
     jobs: JobLog,
     /// What ended a simulation early.
     broken: Option<Problem>,
 }
 
 #[derive(Clone)]
-pub enum Source {
+enum Source {
     Simulated { simulation: Box<Simulation>, began_ms: u64 },
     Recorded(Box<Playback>),
 }
@@ -33,7 +35,9 @@ impl Run {
 
     fn new(source: Source) -> Self {
         let jobs = JobLog::new(source.scheduler(), source.clock_ms());
-        Self { source, slots: Slots::default(), jobs, broken: None }
+        let mut ledger = Ledger::default();
+        ledger.note_notices(0, source.notices());
+        Self { source, slots: Slots::default(), ledger, jobs, broken: None }
     }
 
     /// A copy that can be changed. A recording's future is fixed, so its fork is simulated, with
@@ -44,7 +48,11 @@ impl Run {
         assumed.duration_s = (self.end_ms() - self.now_ms()) as f64 / 1_000.0;
         assumed.partition_load_intervals_s = playback.load_intervals_s();
         let simulation = Simulation::from_snapshot(&self.snapshot(), &assumed).map_err(message)?;
-        Ok(Self { jobs: self.jobs.clone(), ..Self::simulated(simulation, self.now_ms()) })
+        Ok(Self {
+            jobs: self.jobs.clone(),
+            ledger: self.ledger.clone(),
+            ..Self::simulated(simulation, self.now_ms())
+        })
     }
 
     pub fn intervene(&mut self, intervention: &Intervention) -> Result<()> {
@@ -68,6 +76,8 @@ impl Run {
         };
         self.slots = polls.last().map_or(self.slots, |last| last.slots);
         self.jobs.update(self.source.scheduler(), &polls, self.source.clock_ms());
+        self.ledger.note_starts(at_ms, &polls);
+        self.ledger.note_notices(self.now_ms(), self.source.notices());
         polls
     }
 
@@ -75,6 +85,13 @@ impl Run {
         match &self.source {
             Source::Simulated { simulation, .. } => Some(simulation),
             Source::Recorded(_) => None,
+        }
+    }
+
+    pub fn playback(&self) -> Option<&Playback> {
+        match &self.source {
+            Source::Simulated { .. } => None,
+            Source::Recorded(playback) => Some(playback),
         }
     }
 
@@ -145,6 +162,13 @@ impl Run {
 }
 
 impl Source {
+    fn notices(&self) -> &[Notice] {
+        match self {
+            Self::Simulated { .. } => &[],
+            Self::Recorded(playback) => &playback.notices,
+        }
+    }
+
     fn scheduler(&self) -> &Scheduler {
         match self {
             Self::Simulated { simulation, .. } => simulation.scheduler(),

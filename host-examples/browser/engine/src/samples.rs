@@ -2,7 +2,7 @@
 
 use crate::moment::Moment;
 use crate::run::Run;
-use lakepress_core::{PartitionId, slowdown};
+use lakepress_core::{PartitionId, limits, slowdown};
 use serde::Serialize;
 use std::rc::Rc;
 
@@ -21,7 +21,7 @@ struct Sample {
     threshold: f64,
     slowdown: Option<f64>,
     used: u64,
-    limit: u64,
+    limit: Option<u64>,
     /// Shared with the sample before, unless a partition came or went.
     ids: Rc<[PartitionId]>,
     scores: Box<[f32]>,
@@ -37,7 +37,7 @@ pub struct Series {
     threshold: Vec<f32>,
     slowdown: Vec<Option<f64>>,
     used: Vec<u64>,
-    limit: Vec<u64>,
+    limit: Vec<Option<u64>>,
 }
 
 impl Samples {
@@ -93,7 +93,7 @@ impl Sample {
             threshold: settings.min_score(),
             slowdown: slowdown::threshold(settings),
             used: run.slots.used,
-            limit: run.slots.limit,
+            limit: Some(run.slots.limit).filter(|limit| *limit != limits::NO_LIMIT),
             ids: same_ids.unwrap_or_else(|| ids.into()),
             scores: scores.into_iter().map(|score| score as f32).collect(),
         }

@@ -132,7 +132,6 @@ export function Interfere(props: SideProps) {
         verb="Apply"
         onChange={(configure) => act({ intervene: { configure } }, index)}
       />
-      <Script {...props} />
       {about.kind === "scenario" && (
         <Form
           titled
@@ -156,6 +155,7 @@ export function Interfere(props: SideProps) {
           <button>Start again from 0:00</button>
         </Form>
       )}
+      <Script {...props} />
     </>
   );
 }
@@ -163,10 +163,10 @@ export function Interfere(props: SideProps) {
 function Script({ frame: { script, sides } }: SideProps) {
   if (!script.length) return null;
   return (
-    <div class="group">
+    <div class="group done">
       <h2>What you did</h2>
       <ul class="rows script" aria-label="What you did">
-        {script.map((it) => (
+        {script.toReversed().map((it) => (
           <li key={it.id}>
             <button type="button" class="link" onClick={() => seek(it.at_ms)}>
               {clock(it.at_ms)}

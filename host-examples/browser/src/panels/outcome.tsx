@@ -50,8 +50,8 @@ export function Verdict({ outcome, about }: Props) {
       )}
       {about.kind === "trace" && (
         <p class="quiet">
-          The fork is compared with a simulation of the unchanged policy, since any simulation
-          differs from the recording.
+          The fork is compared with a simulation under {about.preset}, since any simulation differs
+          from the recording.
         </p>
       )}
       {(about.kind === "snapshot" || about.kind === "exports") && (

@@ -26,6 +26,7 @@ export function NodeWhy({
       <Facts
         facts={[
           ["The scheduler thinks it", lane.dead ? "dead" : "alive"],
+          ["Threads reported", lane.threads],
           ["Threads busy", simulated && `${simulated.busy} of ${simulated.threads}`],
         ]}
       />

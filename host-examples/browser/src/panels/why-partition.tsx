@@ -4,7 +4,7 @@ import type { Explanation, Trial, TxnId } from "../../generated/protocol";
 import { setBreakpoints, tryRemedy } from "../control";
 import { Ask, Facts, Mark, percent, STATUSES, type SideProps } from "../parts";
 import { breakpoints, playing } from "../state";
-import { clock, count, number } from "../words";
+import { clock, count, number, windowState } from "../words";
 
 type Props = SideProps & { it: Explanation };
 
@@ -42,6 +42,7 @@ function TryIt({ trial, frame }: SideProps & { trial: Trial }) {
 
 export function PartitionWhy(props: Props) {
   const { it, side, index } = props;
+  const reported = side.why?.reported;
   const at = (ms: number) => clock(ms + side.clock_offset_ms, true);
   const job = (txn: TxnId) => (
     <Ask about={{ job: txn }} side={index}>
@@ -83,6 +84,9 @@ export function PartitionWhy(props: Props) {
           ["Id", it.partition],
           ["Rule", <code>{it.reason}</code>],
           ["Tablets", number(it.tablets)],
+          ["Reads a second", reported?.reads_per_s != null && number(reported.reads_per_s)],
+          ["Table's priority", reported?.table.priority],
+          ["Table's window", reported?.window && windowState(reported.window)],
           ["Waits until", it.until_ms !== null && at(it.until_ms)],
           ["Waits for", it.leftover !== null && job(it.leftover)],
           ["Running", it.job?.txn != null && job(it.job.txn)],

@@ -1,14 +1,16 @@
 // The whole cluster at a glance.
-import { Card, Facts, highestOf, type SideProps } from "../parts";
+import { highestOf, type SideProps } from "../parts";
 import { palette } from "../theme";
-import { bytes, number, span } from "../words";
+import { limitOf } from "../words";
 import { Chart, type Line } from "./chart";
+import { Limits, Totals } from "./figures";
 import { PartitionMap } from "./map";
 import { Nodes } from "./nodes";
 
 export function Cluster(props: SideProps) {
   return (
     <div class="cluster">
+      <Limits {...props} />
       <PartitionMap {...props} />
       <Scores {...props} />
       <Slots {...props} />
@@ -78,6 +80,7 @@ function Scores(props: SideProps) {
 
 function Slots(props: SideProps) {
   const { series, slots } = props.side;
+  const limit = limitOf(slots);
   const lines: Line[] = [
     {
       label: "Used",
@@ -90,7 +93,7 @@ function Slots(props: SideProps) {
     {
       label: "Limit",
       values: series.limit,
-      now: slots.limit,
+      now: limit,
       colour: palette.value.text,
       width: 1.25,
       dash: [6, 4],
@@ -98,42 +101,21 @@ function Slots(props: SideProps) {
   ];
   const most = Math.max(
     1,
-    slots.limit,
-    ...props.frame.sides.flatMap(({ series }) => [...series.used, ...series.limit]),
+    limit ?? slots.used,
+    ...props.frame.sides.flatMap(({ series }) => [
+      ...series.used,
+      ...series.limit.map((it) => it ?? 0),
+    ]),
   );
   return (
     <Chart
       {...props}
       title="Slots"
-      note="The last job to start may pass the limit"
+      note={
+        limit === null ? "This policy has no limit" : "The last job to start may pass the limit"
+      }
       lines={lines}
       top={most * 1.1}
     />
-  );
-}
-
-function Totals({ side: { metrics } }: SideProps) {
-  if (!metrics) return null;
-  return (
-    <Card
-      title="The run so far"
-      class="totals"
-      note="Simulated, and not calibrated on a real cluster"
-    >
-      <Facts
-        facts={[
-          ["Mean score", metrics.mean_score.toFixed(2)],
-          ["p99 score", number(metrics.p99_score)],
-          ["Peak score", number(metrics.peak_score)],
-          ["Time above 100", `${number(Math.round(metrics.slowdown_seconds))} partition-s`],
-          ["Longest wait", span(metrics.longest_wait_seconds * 1_000)],
-          ["Rewritten", bytes(metrics.bytes_rewritten)],
-          ["Wasted", bytes(metrics.bytes_wasted)],
-          ["Utilization", `${(metrics.utilization * 100).toFixed(1)}%`],
-          ["Jobs started", number(metrics.jobs_started)],
-          ["Jobs failed", number(metrics.jobs_failed)],
-        ]}
-      />
-    </Card>
   );
 }

@@ -13,9 +13,10 @@ import {
   STATUSES,
   type SideProps,
 } from "../parts";
-import type { PartitionId, Status, Task } from "../../generated/protocol";
+import type { PartitionId, Start, Status } from "../../generated/protocol";
+import { IgnoredEvents } from "./notices";
 import * as state from "../state";
-import { capitalised, clock, count, number, overshoot, span } from "../words";
+import { capitalised, bytes, clock, count, number, overshoot, slotsUsed, span } from "../words";
 
 const DECISIONS_SHOWN = 60;
 const TABLETS_SHOWN = 12;
@@ -32,8 +33,17 @@ export function Cycle(props: SideProps) {
   return (
     <div class="cycle">
       <Input {...props} />
-      <Funnel {...props} />
+      {props.side.cycle?.is_recorded ? (
+        <Card title="Who gets a turn">
+          <p class="quiet">
+            That was up to {props.side.policy}. A recording does not hold its queue.
+          </p>
+        </Card>
+      ) : (
+        <Funnel {...props} />
+      )}
       <Output {...props} />
+      <IgnoredEvents {...props} />
     </div>
   );
 }
@@ -54,7 +64,7 @@ function Input({ side, index, catalog, frame }: SideProps) {
           ["Partitions", number(catalog.length)],
           ["Due from score", number(side.threshold)],
           ["Nodes alive", `${alive} of ${side.nodes.length}`],
-          ["Slots after it", `${number(side.slots.used)} of ${number(side.slots.limit)}`],
+          ["Slots after it", slotsUsed(side.slots)],
           ["Jobs can start", side.standstill ? "No" : "Yes"],
         ]}
       />
@@ -133,7 +143,7 @@ function Output({ side, index, catalog }: SideProps) {
     for (const { partition, txn, partial } of poll.commits) {
       rows.push(["commit", partition, `Job ${txn}: ${partial ? "some" : "all"} tablets are done`]);
     }
-    for (const it of poll.starts) rows.push(["start", it.partition, <Tasks tasks={it.tasks} />]);
+    for (const it of poll.starts) rows.push(["start", it.partition, <Tasks {...it} />]);
     for (const { partition, until_ms, reason } of poll.delays) {
       const until = clock(until_ms + side.clock_offset_ms, true);
       const detail = `No job for ${span(until_ms - poll.now_ms)}, until ${until}: ${why(reason)}`;
@@ -150,7 +160,7 @@ function Output({ side, index, catalog }: SideProps) {
     for (const partition of poll.forgets) rows.push(["forget", partition, "It was dropped"]);
   }
   return (
-    <Card title="What comes out" note={count(rows.length, "decision")}>
+    <Card title="What comes out" class="output" note={count(rows.length, "decision")}>
       {rows.length === 0 && (
         <>
           <p class="quiet">
@@ -187,9 +197,11 @@ function Output({ side, index, catalog }: SideProps) {
   );
 }
 
-function Tasks({ tasks }: { tasks: Task[] }) {
+function Tasks({ tasks, bytes: size, aggregator }: Start) {
   return (
     <ul class="tablets" aria-label="Tablets by node">
+      {size != null && <li>{bytes(size)} to read</li>}
+      {aggregator != null && <li>One call, through node {aggregator}</li>}
       {tasks.map(({ node, tablets }) => (
         <li key={node}>
           <b>node {node}</b> {tablets.slice(0, TABLETS_SHOWN).join(", ")}

@@ -2,7 +2,7 @@
 import { select } from "../control";
 import { Ask, Card, percent, type SideProps } from "../parts";
 import type { Lane } from "../../generated/protocol";
-import { count, number } from "../words";
+import { count, limitOf, number } from "../words";
 
 const LANES_SHOWN = 48;
 /** The share of a lane from which a task has room for its name. */
@@ -31,7 +31,7 @@ export function Nodes({ side, index, frame }: SideProps) {
     side.nodes.length > LANES_SHOWN
       ? side.nodes.toSorted((a, b) => b.slots - a.slots).slice(0, LANES_SHOWN)
       : side.nodes;
-  const fairShare = side.slots.limit / side.nodes.length;
+  const fairShare = (limitOf(side.slots) ?? 0) / side.nodes.length;
   const busiest = Math.max(...frame.sides.flatMap(({ nodes }) => nodes.map(({ slots }) => slots)));
   const room = Math.max(1, 2 * fairShare, busiest);
   const legend = (
@@ -71,6 +71,7 @@ export function Nodes({ side, index, frame }: SideProps) {
             <span class="load">
               {ailment(lane) && <span class="badge bad">{ailment(lane)}</span>}{" "}
               {count(lane.slots, "slot")}
+              {lane.threads !== null && `, ${count(lane.threads, "thread")}`}
             </span>
           </li>
         ))}

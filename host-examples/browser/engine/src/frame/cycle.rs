@@ -1,7 +1,8 @@
 //! The queue and the decisions of the next cycle.
 
+use super::answers::Answers;
 use crate::run::Run;
-use lakepress_core::{Decisions, Explainer, Explanation, Status};
+use lakepress_core::{Decisions, Explanation, Status};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -12,25 +13,27 @@ const QUEUE_SHOWN: usize = 10;
 pub struct Cycle {
     /// The head of the queue, in order.
     queue: Vec<Explanation>,
+    /// The queue is that of a policy that cannot run here, so nothing is known of it.
+    is_recorded: bool,
     polls: Vec<Decisions>,
     /// The meaning of each reason in `polls`.
     meanings: BTreeMap<String, String>,
 }
 
-pub fn cycle(run: &Run, explainer: &Explainer, playing: bool) -> Cycle {
-    let statuses = explainer.statuses();
+pub fn cycle(run: &Run, answers: &Answers, playing: bool) -> Cycle {
+    let statuses = answers.statuses();
     let queued =
         statuses.filter(|(_, it)| matches!(it, Status::WouldStart | Status::WaitingForSlots));
     let near_head =
         |it: &Explanation| it.queue.is_some_and(|place| place.position <= QUEUE_SHOWN as u64);
     let mut queue: Vec<_> =
-        queued.filter_map(|(id, _)| explainer.partition(id)).filter(near_head).collect();
+        queued.filter_map(|(id, _)| answers.partition(id)).filter(near_head).collect();
     queue.sort_by_key(|it| it.queue.map(|place| place.position));
     // Only running the cycle shows the polls after its first, which takes a copy of the run.
     // That is too slow while playing.
     let polls = match (run.is_over(), playing) {
         (true, _) => Vec::new(),
-        (false, true) => vec![explainer.decisions().clone()],
+        (false, true) => vec![answers.decisions().clone()],
         (false, false) => run.clone().step(),
     };
     let reasons = polls.iter().flat_map(|poll| {
@@ -42,5 +45,5 @@ pub fn cycle(run: &Run, explainer: &Explainer, playing: bool) -> Cycle {
         delays.chain(ends).chain(cancels).chain(alerts).chain(skips)
     });
     let meanings = reasons.map(|it| (it.to_string(), it.meaning().into())).collect();
-    Cycle { queue, polls, meanings }
+    Cycle { queue, is_recorded: answers.is_recorded(), polls, meanings }
 }

@@ -1,7 +1,8 @@
 //! Every partition's score and status.
 
+use super::answers::Answers;
 use crate::run::Run;
-use lakepress_core::{Explainer, PartitionId, Status};
+use lakepress_core::{PartitionId, Status};
 use serde::Serialize;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -19,7 +20,7 @@ pub struct ScoreMap {
     counts: Vec<(Status, u32)>,
 }
 
-pub fn map(run: &Run, explainer: &Explainer, known_key: Option<u32>) -> ScoreMap {
+pub fn map(run: &Run, answers: &Answers, known_key: Option<u32>) -> ScoreMap {
     let (ids, scores): (Vec<_>, _) =
         run.highest_scores().map(|(id, score)| (id, score as u32)).unzip();
     let mut hasher = DefaultHasher::new();
@@ -34,7 +35,7 @@ pub fn map(run: &Run, explainer: &Explainer, known_key: Option<u32>) -> ScoreMap
         counts[place].1 += 1;
         place as u8
     };
-    let statuses = explainer.statuses().map(count).collect();
+    let statuses = answers.statuses().map(count).collect();
     let catalog =
         (known_key != Some(key)).then(|| ids.iter().map(|id| (*id, run.name(*id))).collect());
     ScoreMap { key, catalog, scores, statuses, counts }

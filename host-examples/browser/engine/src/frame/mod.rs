@@ -1,7 +1,9 @@
 //! A moment as the page draws it. Every status and reason in it is the core's own.
 
+mod answers;
 mod cycle;
 mod jobs;
+mod limits;
 mod map;
 mod nodes;
 mod search;
@@ -10,14 +12,16 @@ mod why;
 use crate::breakpoints::Stop;
 use crate::comparison::Outcome;
 use crate::difference::Difference;
+use crate::ledger::NoticeTally;
 use crate::recording::Problem;
 use crate::run::Run;
 use crate::samples::Series;
 use crate::session::Session;
 use crate::timeline::ScriptEntry;
+use answers::Answers;
 use lakepress_core::settings::Kind;
 use lakepress_core::{Explainer, Reason, Slots, TxnId, slowdown};
-use lakepress_simulator::{Fault, Metrics};
+use lakepress_simulator::{Fault, GroupMetrics, Metrics};
 use serde::{Deserialize, Serialize};
 use why::Selection;
 
@@ -89,7 +93,11 @@ struct Side<'a> {
     standstill: Option<String>,
     /// After the next cycle, as everywhere on the page.
     slots: Slots,
+    budget: Option<limits::ByteBudget>,
+    window: Option<limits::WindowState>,
+    notices: Vec<&'a NoticeTally>,
     metrics: Option<Metrics>,
+    groups: Vec<GroupMetrics>,
     faults: &'a [Fault],
     map: map::ScoreMap,
     series: Series,
@@ -139,25 +147,29 @@ pub fn frame<'a>(session: &'a Session, view: &View) -> Frame<'a> {
 
 fn side<'a>(session: &'a Session, index: usize, view: &View) -> Side<'a> {
     let (timeline, run) = (&session.timeline, session.timeline.now.side(index));
-    let (settings, explainer) =
-        (run.scheduler().settings(), run.scheduler().explain(run.clock_ms()));
-    let nodes = nodes::lanes(run, explainer.decisions());
-    let why = view.selected.map(|it| why::why(&explainer, &nodes, it, timeline.job(index)));
+    let (settings, answers) = (run.scheduler().settings(), Answers::of(run));
+    let other_policy = run.playback().and_then(|playback| playback.other_policy());
+    let nodes = nodes::lanes(run, answers.decisions());
+    let why = view.selected.map(|it| why::why(run, &answers, &nodes, it, timeline.job(index)));
     let followed = why.as_ref().and_then(|why| why.partition.as_ref()).map(|it| it.partition);
     Side {
-        policy: settings.preset().name().into(),
+        policy: other_policy.unwrap_or(settings.preset().name()).into(),
         clock_offset_ms: run.now_ms() as i64 - run.clock_ms() as i64,
         threshold: settings.min_score(),
         slowdown: slowdown::threshold(settings),
-        standstill: standstill(run, &explainer).map(|reason| reason.meaning().into()),
-        slots: explainer.decisions().slots,
+        standstill: standstill(run, &answers.explainer).map(|reason| reason.meaning().into()),
+        slots: answers.decisions().slots,
+        budget: limits::budget(run),
+        window: limits::window(&settings.values().windows, run.clock_ms()),
+        notices: run.ledger.notices(),
+        groups: run.simulation().map(|simulation| simulation.group_metrics()).unwrap_or_default(),
         metrics: run.simulation().map(|simulation| simulation.metrics()),
         faults: run.simulation().map_or(&[], |simulation| simulation.faults()),
-        map: map::map(run, &explainer, view.catalogs.get(index).copied()),
+        map: map::map(run, &answers, view.catalogs.get(index).copied()),
         series: timeline.samples.series(index, followed),
         nodes,
         jobs: (view.page == Page::Jobs).then(|| jobs::jobs(run)),
-        cycle: (view.page == Page::Cycle).then(|| cycle::cycle(run, &explainer, view.playing)),
+        cycle: (view.page == Page::Cycle).then(|| cycle::cycle(run, &answers, view.playing)),
         why,
     }
 }

@@ -1,7 +1,7 @@
 //! Each node, and the tasks that hold slots on it after the next cycle.
 
-use crate::run::{Run, Source};
-use lakepress_core::{Decisions, NodeId, PartitionId, TaskState, TxnId};
+use crate::run::Run;
+use lakepress_core::{Decisions, Node, NodeId, PartitionId, TaskState, TxnId};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,6 +13,8 @@ pub struct Lane {
     pub id: NodeId,
     /// As far as the scheduler knows.
     dead: bool,
+    /// As the host reported them.
+    threads: Option<u16>,
     /// The tablets of its unanswered tasks, and of those that the next cycle sends it.
     slots: usize,
     /// The oldest of the unanswered tasks.
@@ -55,32 +57,33 @@ enum TaskProgress {
 }
 
 pub fn lanes(run: &Run, cycle: &Decisions) -> Vec<Lane> {
-    let (mut lanes, mut progress) = (BTreeMap::new(), BTreeMap::new());
-    let mut otherwise = TaskProgress::Unknown;
-    match &run.source {
-        Source::Recorded(playback) => {
-            let lane =
-                |(&id, alive): (_, &bool)| (id, Lane { id, dead: !alive, ..Lane::default() });
-            lanes.extend(playback.nodes.iter().map(lane));
-        }
-        Source::Simulated { simulation, .. } => {
-            otherwise = TaskProgress::Done;
-            for node in simulation.nodes() {
-                let simulated = Some(SimulatedNode {
-                    down: node.down,
-                    silent: node.silent,
-                    slowness: node.slowness,
-                    threads: node.threads,
-                    busy: node.running.len(),
-                });
-                let (id, dead) = (node.id, node.known_dead);
-                lanes.insert(id, Lane { id, dead, simulated, ..Lane::default() });
-                progress.extend(node.queued.iter().map(|it| ((id, it.txn), TaskProgress::Queued)));
-                progress
-                    .extend(node.running.iter().map(|it| ((id, it.txn), TaskProgress::Working)));
-            }
-        }
+    let told = |node: Node| Lane {
+        id: node.id,
+        dead: !node.alive,
+        threads: node.threads,
+        ..Lane::default()
+    };
+    let mut lanes: BTreeMap<_, _> =
+        run.scheduler().nodes().into_iter().map(|it| (it.id, told(it))).collect();
+    let mut progress = BTreeMap::new();
+    for node in run.simulation().into_iter().flat_map(|simulation| simulation.nodes()) {
+        let id = node.id;
+        let lane = lanes.entry(id).or_insert_with(|| Lane {
+            id,
+            dead: node.known_dead,
+            ..Lane::default()
+        });
+        lane.simulated = Some(SimulatedNode {
+            down: node.down,
+            silent: node.silent,
+            slowness: node.slowness,
+            threads: node.threads,
+            busy: node.running.len(),
+        });
+        progress.extend(node.queued.iter().map(|it| ((id, it.txn), TaskProgress::Queued)));
+        progress.extend(node.running.iter().map(|it| ((id, it.txn), TaskProgress::Working)));
     }
+    let otherwise = run.simulation().map_or(TaskProgress::Unknown, |_| TaskProgress::Done);
     let ending: BTreeSet<_> = cycle.finished.iter().map(|job| job.txn).collect();
     let jobs = run.scheduler().jobs().filter_map(|job| Some((job.txn?, job)));
     let mut jobs: Vec<_> = jobs.filter(|(txn, _)| !ending.contains(txn)).collect();
