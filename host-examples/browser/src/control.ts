@@ -101,12 +101,6 @@ async function advance(command: Command | null, opened?: About): Promise<void> {
   });
 }
 
-/** As `advance`, and waits until the moment that it asks for is reached. */
-async function complete(command: Command | null): Promise<void> {
-  await advance(command);
-  while (latest()?.busy) await advance(null);
-}
-
 function send(command: Command, kind?: Errand["kind"]): void {
   state.error.value = null;
   enqueue({ kind, run: () => advance(command) });
@@ -194,17 +188,21 @@ export function fork(change: Act): void {
 }
 
 /**
- * Forks the run with a remedy, in place of any earlier fork, and runs both sides on.
- * `choose` is asked once the worker has caught up.
+ * Forks the run with a remedy, in place of any earlier fork, or applies it `onFork` to the fork
+ * that there is. Then runs both sides on. `choose` is asked once the worker has caught up.
  */
-export function tryRemedy(choose: (frame: Frame) => Trial | null | undefined): void {
+export function tryRemedy(
+  choose: (frame: Frame) => Trial | null | undefined,
+  onFork = false,
+): void {
   pause();
   state.error.value = null;
   afterwards(async () => {
     const frame = latest();
     const trial = frame && choose(frame);
     if (!trial) throw new Error("after your changes, the scheduler has no remedy to try here");
-    await complete({ act: { act: { try: trial }, side: null } });
+    const act = onFork ? { intervene: trial.intervention } : { try: trial };
+    await advance({ act: { act, side: onFork ? 1 : null } });
     showFork();
     await advance({ seek: frame.now_ms + TRIAL_MS });
   });

@@ -145,6 +145,16 @@ export function Facts({ facts }: { facts: [string, ComponentChildren][] }) {
   );
 }
 
+export function Points({ lines }: { lines: string[] }) {
+  return (
+    <ul class="points">
+      {lines.map((line, place) => (
+        <li key={place}>{line}</li>
+      ))}
+    </ul>
+  );
+}
+
 export function Choices<T extends string | number>(props: {
   label: string;
   class: string;

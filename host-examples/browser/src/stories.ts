@@ -1,12 +1,11 @@
 // The gallery. Each story's scenario is the file of the same name in `stories/`.
-import type { PartitionId, Settings } from "../generated/protocol";
+import type { PartitionId } from "../generated/protocol";
 
 /** What to ask about, and a moment at which the trouble is plain. */
 export interface Question {
   label: string;
   partition: PartitionId;
   atMs: number;
-  remedy: Settings;
 }
 
 export interface Story {
@@ -27,7 +26,6 @@ export const STORIES: [Story, ...Story[]] = [
       label: "Why is clicks.p0 stuck?",
       partition: 0,
       atMs: 360_000,
-      remedy: { score_order: "max_first" },
     },
   },
   {
@@ -39,7 +37,6 @@ export const STORIES: [Story, ...Story[]] = [
       label: "Why does nothing start?",
       partition: 0,
       atMs: 360_000,
-      remedy: { restart_gate: "table" },
     },
   },
   {
@@ -51,7 +48,6 @@ export const STORIES: [Story, ...Story[]] = [
       label: "What happens to damaged.p0?",
       partition: 0,
       atMs: 300_000,
-      remedy: { lake_min_compaction_interval_ms_on_failure: 300_000 },
     },
   },
   {
@@ -63,7 +59,6 @@ export const STORIES: [Story, ...Story[]] = [
       label: "Why does orders.p0 wait?",
       partition: 0,
       atMs: 480_000,
-      remedy: { preset: "adaptive" },
     },
   },
   {

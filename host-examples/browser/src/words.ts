@@ -79,6 +79,10 @@ function intervention(it: Intervention): string {
   if ("heal" in it) return it.heal.node === null ? "All faults end" : `Node ${it.heal.node} heals`;
   if ("configure" in it) return `Set ${changes(it.configure)}`;
   if ("manual" in it) return `Compact partition ${it.manual.partition} on request`;
+  if ("table_options" in it) return `Table ${it.table_options.table} gets new options`;
+  if ("prioritize" in it)
+    return `Table ${it.prioritize.table} gets priority ${it.prioritize.priority}`;
+  if ("abort_leftover" in it) return `Transaction ${it.abort_leftover.txn} is aborted`;
   return `Job ${it.fail_task.txn} fails on node ${it.fail_task.node}`;
 }
 
@@ -90,4 +94,4 @@ export function forkChange(act: Act): string {
 }
 
 export const action = (act: Act): string =>
-  "intervene" in act ? intervention(act.intervene) : `Fork with ${forkChange(act)}`;
+  "intervene" in act ? intervention(act.intervene) : `Fork: ${forkChange(act)}`;

@@ -1,7 +1,7 @@
 //! A trace, played through the real scheduler a cycle at a time.
 
 use crate::Result;
-use lakepress_core::laws::Laws;
+use lakepress_core::laws::{Audit, Finding};
 use lakepress_core::trace::{Followed, Line, Replay, Step};
 use lakepress_core::{Decisions, Error, Event, Notice, PartitionId, Scheduler, json};
 use serde::{Deserialize, Serialize};
@@ -21,12 +21,14 @@ pub struct Trace {
     line_numbers: Vec<usize>,
 }
 
-/// A cycle that breaks a safety law, or that differs from what this release decides.
-#[derive(Clone, Serialize)]
+/// A cycle that breaks a safety law or a host's duty, or that differs from what this release decides.
+#[derive(Clone, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Problem {
     pub at_ms: u64,
     pub message: String,
+    /// What led to it, each sentence with its line.
+    pub story: Vec<(u64, String)>,
     pub breaks_law: bool,
 }
 
@@ -70,6 +72,10 @@ impl Trace {
         let (lines, line_numbers) = texts.map(read).collect::<Result<_>>()?;
         Ok(Self { lines, line_numbers })
     }
+
+    fn number(&self, index: usize) -> usize {
+        self.line_numbers.get(index).copied().unwrap_or(index + 1)
+    }
 }
 
 fn placed(mut error: Error, line: usize) -> String {
@@ -82,21 +88,21 @@ fn placed(mut error: Error, line: usize) -> String {
 impl Survey {
     /// Plays the whole trace once, so that a bad line is refused now and its problems are known.
     fn of(trace: &Trace) -> Result<Self> {
-        let (mut survey, mut replay) = (Self::default(), Replay::default());
-        let (mut laws, mut agrees) = (Some(Laws::default()), true);
+        let (mut survey, mut audit, mut agrees) = (Self::default(), Audit::default(), true);
         for (index, line) in trace.lines.iter().enumerate() {
-            let number = trace.line_numbers.get(index).copied().unwrap_or(index + 1);
-            let step = replay.verify(line).map_err(|error| placed(error, number))?;
+            let number = trace.number(index);
+            let step = audit.observe(line, number as u64).map_err(|error| placed(error, number))?;
             if let Line::Poll(recorded) = line {
                 survey.note_poll(index, recorded.now_ms, matches!(step, Step::Followed(_)));
             }
             match step {
                 Step::Differed(_) if agrees => {
                     agrees = false;
-                    survey.note_problem(
-                        format!("line {number} is not what lakepress decides"),
-                        false,
-                    );
+survey.problems.push(Problem {
+ at_ms: survey.cycles.last().map_or(0, |cycle| cycle.at_ms),
+ message: format!("line {number} is not what lakepress decides"),
+ ..Problem::default()
+ });
                 }
                 Step::Followed(Followed::OwnPolicy(name)) => {
                     survey.other_policy = Some(format!("your policy {name}"))
@@ -107,14 +113,17 @@ impl Survey {
                 Step::Followed(_) => survey.other_policy = Some("an earlier release".into()),
                 _ => {}
             }
-            if let Some(violation) = laws.as_mut().and_then(|laws| laws.observe(line).err()) {
-                laws = None;
-                survey.note_problem(violation.to_string(), true);
-            }
         }
         if survey.cycles.is_empty() {
             return Err("the trace has no poll".into());
         }
+        for Finding { line, message, story, .. } in audit.finish() {
+            // A finding belongs to the cycle of its line, or of the polls before it.
+            let has_begun = |cycle: &&Cycle| trace.number(cycle.first_line) as u64 <= line;
+            let at_ms = survey.cycles.iter().rfind(has_begun).map_or(0, |cycle| cycle.at_ms);
+            survey.problems.push(Problem { at_ms, message, story, breaks_law: true });
+        }
+        survey.problems.sort_by_key(|problem| problem.at_ms);
         Ok(survey)
     }
 
@@ -128,11 +137,6 @@ impl Survey {
             }
         };
         self.cycles.push(Cycle { first_line: line, at_ms, clock_ms, is_followed });
-    }
-
-    fn note_problem(&mut self, message: String, breaks_law: bool) {
-        let at_ms = self.cycles.last().map_or(0, |cycle| cycle.at_ms);
-        self.problems.push(Problem { at_ms, message, breaks_law });
     }
 }
 

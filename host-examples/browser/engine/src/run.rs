@@ -70,7 +70,12 @@ impl Run {
         let polls = match &mut self.source {
             Source::Recorded(playback) => playback.step(),
             Source::Simulated { simulation, .. } => simulation.step().unwrap_or_else(|broken| {
-                self.broken = Some(Problem { at_ms, message: message(broken), breaks_law: true });
+                self.broken = Some(Problem {
+                    at_ms,
+                    message: message(broken),
+                    story: Vec::new(),
+                    breaks_law: true,
+                });
                 Vec::new()
             }),
         };
@@ -164,7 +169,7 @@ impl Run {
 impl Source {
     fn notices(&self) -> &[Notice] {
         match self {
-            Self::Simulated { .. } => &[],
+            Self::Simulated { simulation, .. } => simulation.notices(),
             Self::Recorded(playback) => &playback.notices,
         }
     }

@@ -56,7 +56,7 @@ export function Breakpoints({ side, catalog }: SideProps) {
         </div>
         <label class="check">
           <input type="checkbox" checked={law} onChange={() => setBreakpoints({ law: !law })} />a
-          safety law is broken
+          safety law is broken, or the host fails a duty
         </label>
       </fieldset>
     </>

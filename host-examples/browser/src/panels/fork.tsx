@@ -32,7 +32,7 @@ export function Fork(props: SideProps) {
   return (
     <>
       <p>
-        Forked at {clock(made.at_ms, true)} with <code>{forkChange(made.act)}</code>
+        Forked at {clock(made.at_ms, true)}: <code>{forkChange(made.act)}</code>
       </p>
       {made.refusal && <Notice bad>The fork did not begin: {made.refusal}.</Notice>}
       {frame.now_ms < made.at_ms && (

@@ -2,9 +2,9 @@
 import { FlaskConical, KeyRound } from "lucide-preact";
 import type { Explanation, Trial, TxnId } from "../../generated/protocol";
 import { setBreakpoints, tryRemedy } from "../control";
-import { Ask, Facts, Mark, percent, STATUSES, type SideProps } from "../parts";
+import { Ask, Facts, forkOf, Mark, percent, STATUSES, type SideProps } from "../parts";
 import { breakpoints, playing } from "../state";
-import { clock, count, number, windowState } from "../words";
+import { bytes, clock, count, number, span, windowState } from "../words";
 
 type Props = SideProps & { it: Explanation };
 
@@ -13,36 +13,41 @@ export function Verdict(props: Props) {
   return (
     <div class="verdict" aria-live={playing.value ? "off" : "polite"}>
       <p class="summary">{it.summary}</p>
-      {it.unblock && (
-        <div class="unblock">
+      {it.remedies.length > 0 && (
+        <div class="remedies">
           <h3>
-            <KeyRound /> What would move it on
+            <KeyRound /> What would help{it.remedies.length > 1 && ", best first"}
           </h3>
-          <p>{it.unblock}</p>
-          {side.why?.trials.map((trial) => trial && <TryIt {...props} trial={trial} />)}
+          <ol aria-label="Remedies">
+            {it.remedies.map(({ text, helps }, place) => (
+              <li key={place}>
+                <p>
+                  <b>{text}</b> {helps}
+                </p>
+                <TryIt {...props} trial={side.why?.trials[place]} />
+              </li>
+            ))}
+          </ol>
         </div>
       )}
     </div>
   );
 }
 
-function TryIt({ trial, frame }: SideProps & { trial: Trial }) {
+function TryIt({ trial, frame, index }: SideProps & { trial?: Trial | null }) {
+  if (!trial || frame.over) return null;
+  const fork = forkOf(frame);
+  const onFork = index > 0 && frame.now_ms >= (fork?.at_ms ?? 0);
   return (
-    <button
-      type="button"
-      class="small"
-      disabled={frame.over}
-      title={frame.sides.length > 1 ? "This replaces the fork" : undefined}
-      onClick={() => tryRemedy(() => trial)}
-    >
-      <FlaskConical /> Try it
+    <button type="button" class="small" onClick={() => tryRemedy(() => trial, onFork)}>
+      <FlaskConical /> Try it{onFork ? " on this fork" : fork && " in a new fork"}
     </button>
   );
 }
 
 export function PartitionWhy(props: Props) {
   const { it, side, index } = props;
-  const reported = side.why?.reported;
+  const table = side.why?.table;
   const at = (ms: number) => clock(ms + side.clock_offset_ms, true);
   const job = (txn: TxnId) => (
     <Ask about={{ job: txn }} side={index}>
@@ -83,10 +88,13 @@ export function PartitionWhy(props: Props) {
         facts={[
           ["Id", it.partition],
           ["Rule", <code>{it.reason}</code>],
+          ["Cause", it.cause !== it.reason && <code>{it.cause}</code>],
+          ["Due for", it.waited_ms !== null && span(it.waited_ms)],
+          ["To merge", it.bytes !== null && bytes(it.bytes)],
           ["Tablets", number(it.tablets)],
-          ["Reads a second", reported?.reads_per_s != null && number(reported.reads_per_s)],
-          ["Table's priority", reported?.table.priority],
-          ["Table's window", reported?.window && windowState(reported.window)],
+          ["Reads a second", it.reads_per_s !== null && number(it.reads_per_s)],
+          ["Table's priority", table?.options.priority],
+          ["Table's window", table?.window && windowState(table.window)],
           ["Waits until", it.until_ms !== null && at(it.until_ms)],
           ["Waits for", it.leftover !== null && job(it.leftover)],
           ["Running", it.job?.txn != null && job(it.job.txn)],

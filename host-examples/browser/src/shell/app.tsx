@@ -1,8 +1,9 @@
 // The page as a whole.
 import { OctagonPause } from "lucide-preact";
+import { useState } from "preact/hooks";
 import type { Page } from "../../generated/protocol";
 import { showCycle } from "../control";
-import { Choices, forkOf, Notice, originOf, sideProps, type SideProps } from "../parts";
+import { Choices, forkOf, Notice, originOf, Points, sideProps, type SideProps } from "../parts";
 import * as state from "../state";
 import type { Shown } from "../state";
 import { Cluster } from "../views/cluster";
@@ -16,6 +17,7 @@ import { Header } from "./header";
 import { Intro } from "./intro";
 import { Transport } from "./transport";
 
+const PROBLEMS_SHOWN = 3;
 const VIEWS = { cluster: Cluster, jobs: Jobs, cycle: Cycle, diagnosis: Cluster };
 const PAGE_NAMES: [Page, string][] = [
   ["diagnosis", "Diagnosis"],
@@ -69,7 +71,7 @@ function Stage(shown: Shown) {
           {page === "diagnosis" ? "findings as exported" : originOf(shown, 0)}
         </span>
       </div>
-      <Notices {...shown} />
+      <Notices key={about} {...shown} />
       {page === "diagnosis" && about.report ? (
         <Diagnosis {...sideProps(shown, 0)} report={about.report} />
       ) : (
@@ -87,6 +89,7 @@ function Stage(shown: Shown) {
 }
 
 function Notices({ frame }: Shown) {
+  const [showsAll, setShowsAll] = useState(false);
   return (
     <div class="notices" role="status">
       {frame.stop?.hits.map(({ side, message }) => (
@@ -94,11 +97,24 @@ function Notices({ frame }: Shown) {
           <b>Breakpoint{frame.sides.length > 1 && ` (${SIDE_NAMES[side]})`}.</b> {message}
         </Notice>
       ))}
-      {frame.problems.map(({ at_ms, message }) => (
-        <Notice key={message} bad action={["Show that cycle", () => showCycle(at_ms)]}>
-          At {clock(at_ms, true)}, {message}.
-        </Notice>
-      ))}
+      {frame.problems
+        .slice(0, showsAll ? undefined : PROBLEMS_SHOWN)
+        .map(({ at_ms, message, story }, place) => (
+          <Notice key={place} bad action={["Show that cycle", () => showCycle(at_ms)]}>
+            At {clock(at_ms, true)}, {message}.
+            {story.length > 0 && (
+              <details>
+                <summary>What led to it</summary>
+                <Points lines={story.map(([line, text]) => `Line ${line}: ${text}`)} />
+              </details>
+            )}
+          </Notice>
+        ))}
+      {frame.problems.length > PROBLEMS_SHOWN && !showsAll && (
+        <button type="button" onClick={() => setShowsAll(true)}>
+          Show all {frame.problems.length} problems
+        </button>
+      )}
     </div>
   );
 }

@@ -13,13 +13,7 @@ function ask({ atMs, partition }: Question): void {
 /** It presses the first "Try it" of the question's answer, so the two cannot disagree. */
 function tryFirstRemedy(question: Question): void {
   ask(question);
-  tryRemedy(
-    (frame) =>
-      frame.sides[0].why?.trials.find(Boolean) ?? {
-        partition: question.partition,
-        intervention: { configure: question.remedy },
-      },
-  );
+  tryRemedy((frame) => frame.sides[0].why?.trials.find(Boolean));
 }
 
 export function Intro({ about }: Shown) {

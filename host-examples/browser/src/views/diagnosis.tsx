@@ -1,7 +1,7 @@
 // What StarRocks' exports show to be wrong.
 import { FilePlus } from "lucide-preact";
 import type { Finding, Report } from "../../generated/protocol";
-import { Ask, Card, Facts, nameOf, Notice, type SideProps } from "../parts";
+import { Ask, Card, Facts, nameOf, Notice, Points, type SideProps } from "../parts";
 import { openAdditionAlone } from "../sources";
 import { count, overshoot } from "../words";
 
@@ -78,15 +78,5 @@ function FindingCard({ finding, catalog }: SideProps & { finding: Finding }) {
         </p>
       )}
     </Card>
-  );
-}
-
-function Points({ lines }: { lines: string[] }) {
-  return (
-    <ul class="points">
-      {lines.map((line, place) => (
-        <li key={place}>{line}</li>
-      ))}
-    </ul>
   );
 }

@@ -61,6 +61,7 @@ impl<'a> Answers<'a> {
             };
             (it.unblock, it.queue, it.holders, it.slots) =
                 (None, None, Vec::new(), self.decisions().slots);
+            (it.cause, it.remedies) = (Reason::RANKED_BY_POLICY, Vec::new());
         }
         Some(it)
     }

@@ -20,7 +20,7 @@ use crate::session::Session;
 use crate::timeline::ScriptEntry;
 use answers::Answers;
 use lakepress_core::settings::Kind;
-use lakepress_core::{Explainer, Reason, Slots, TxnId, slowdown};
+use lakepress_core::{Slots, TxnId, slowdown};
 use lakepress_simulator::{Fault, GroupMetrics, Metrics};
 use serde::{Deserialize, Serialize};
 use why::Selection;
@@ -157,7 +157,7 @@ fn side<'a>(session: &'a Session, index: usize, view: &View) -> Side<'a> {
         clock_offset_ms: run.now_ms() as i64 - run.clock_ms() as i64,
         threshold: settings.min_score(),
         slowdown: slowdown::threshold(settings),
-        standstill: standstill(run, &answers.explainer).map(|reason| reason.meaning().into()),
+        standstill: answers.explainer.stopped().map(|reason| reason.meaning().into()),
         slots: answers.decisions().slots,
         budget: limits::budget(run),
         window: limits::window(&settings.values().windows, run.clock_ms()),
@@ -172,13 +172,6 @@ fn side<'a>(session: &'a Session, index: usize, view: &View) -> Side<'a> {
         cycle: (view.page == Page::Cycle).then(|| cycle::cycle(run, &answers, view.playing)),
         why,
     }
-}
-
-fn standstill(run: &Run, explainer: &Explainer) -> Option<Reason> {
-    let decisions = explainer.decisions();
-    let limit = run.scheduler().settings().get("lake_compaction_max_tasks").ok()?.value;
-    let cause = if limit == 0.into() { Reason::SWITCHED_OFF } else { Reason::NO_LIVE_NODES };
-    decisions.gate.clone().or((decisions.slots.limit == 0).then_some(cause))
 }
 
 fn settings(run: &Run) -> Vec<Setting> {

@@ -7,6 +7,7 @@ use crate::jobs::JobRecord;
 use crate::plan::Trial;
 use crate::run::Run;
 use lakepress_core::{Explanation, NodeId, PartitionId, TableOptions, TxnId};
+use lakepress_simulator::Intervention;
 use serde::{Deserialize, Serialize};
 
 const WAITING_SHOWN: usize = 5;
@@ -27,19 +28,17 @@ pub struct Why {
     pub partition: Option<Explanation>,
     /// For each of its remedies, the fork that tries it, if the simulator can.
     trials: Vec<Option<Trial>>,
-    reported: Option<Reported>,
+    table: Option<TableFacts>,
     job: Option<JobRecord>,
     /// For a node, the partitions whose jobs have waited longest for it.
     waiting: Vec<Explanation>,
 }
 
-/// What the host has told of a partition, beyond its scores.
+/// What the owner of a partition's table wants for it.
 #[derive(Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-struct Reported {
-    reads_per_s: Option<f64>,
-    table: TableOptions,
-    /// Its table's own.
+struct TableFacts {
+    options: TableOptions,
     window: Option<WindowState>,
 }
 
@@ -53,7 +52,8 @@ pub fn why(
 ) -> Why {
     let of_partition = |id| {
         let partition = answers.partition(id);
-        Why { partition, reported: reported(run, id), ..Why::default() }
+        let trials = partition.as_ref().map(|it| trials(run, it)).unwrap_or_default();
+        Why { partition, trials, table: table(run, id), ..Why::default() }
     };
     match selection {
         Selection::Partition(id) => of_partition(id),
@@ -70,10 +70,24 @@ pub fn why(
     }
 }
 
-fn reported(run: &Run, id: PartitionId) -> Option<Reported> {
+fn trials(run: &Run, it: &Explanation) -> Vec<Option<Trial>> {
+    // The faults behind a snapshot or a recording are not simulated, so none can be healed.
+    let now_s = run.simulation().map_or(0.0, |simulation| simulation.now_ms() as f64 / 1_000.0);
+    let mut faults = run.simulation().into_iter().flat_map(|simulation| simulation.faults());
+    let can_heal =
+        faults.any(|it| it.start_s <= now_s && it.stop_s.is_none_or(|stop_s| now_s < stop_s));
+    let trial = |remedy| {
+        let intervention = Intervention::of_remedy(it, remedy)?;
+        let can = can_heal || !matches!(intervention, Intervention::Heal { .. });
+        can.then_some(Trial { partition: it.partition, intervention })
+    };
+    it.remedies.iter().map(trial).collect()
+}
+
+fn table(run: &Run, id: PartitionId) -> Option<TableFacts> {
     let partition = run.scheduler().partition(id)?;
     let mut tables = run.scheduler().to_data_without_partitions().tables.into_iter();
-    let table = tables.find(|it| it.id == partition.table).unwrap_or_default().options;
-    let window = limits::window(&table.windows, run.clock_ms());
-    Some(Reported { reads_per_s: partition.reads_per_s, table, window })
+    let options = tables.find(|it| it.id == partition.table).unwrap_or_default().options;
+    let window = limits::window(&options.windows, run.clock_ms());
+    Some(TableFacts { options, window })
 }
