@@ -88,3 +88,33 @@ test("a dropped result or fe.conf joins the open exports, and a folder is read",
   await app.drop(`${EXPORTS}/mysql-vertical`);
   await expect(app.findings).toHaveText(titles(`${EXPORTS}/mysql-vertical`));
 });
+
+test("each case from the field gets its right diagnosis", async ({ app, page }) => {
+  const folder = file("../../tests/exports/field");
+  const cases = Object.entries(JSON.parse(readFileSync(`${folder}/expected.json`, "utf8")));
+  expect(cases).toHaveLength(readdirSync(folder).length - 1);
+  const labels = { below_threshold: "Not due", cooling_down: "Cooling down", running: "Running" };
+  const [view, snapshot] = [page.locator(".diagnosis"), file("../cli/examples/cluster.json")];
+  for (const [name, { verdict, findings, says = [], never = [], statuses = {} }] of cases) {
+    await test.step(name, async () => {
+      // Something else is opened first, or a part of a capture would join the case before.
+      await app.drop(snapshot);
+      await expect(view).toBeHidden();
+      await app.paste(readFileSync(`${folder}/${name}.txt`, "utf8"));
+      await expect(view.locator(".totals .badge")).toHaveText(verdict);
+      for (const [code, partitions] of Object.entries(findings))
+        await expect(view.locator(`.finding.${code} .worst button`)).toHaveCount(partitions.length);
+      for (const text of says) await expect(view).toContainText(text);
+      for (const text of [...never, "Nothing is wrong"]) await expect(view).not.toContainText(text);
+      for (const [id, status] of Object.entries(statuses)) {
+        await app.find(id);
+        await expect(app.tools.locator(".status")).toHaveText(labels[status]);
+      }
+      if (name === "some-columns") {
+        await app.find("fleet.trips.p20260203");
+        await expect(app.tools).toContainText("Highest tablet2,450");
+        await expect(app.fact("Id")).toBeHidden();
+      }
+    });
+  }
+});

@@ -8,7 +8,10 @@ const STORIES = [
 ];
 
 for (const [title, cause, change, partition] of STORIES) {
-  test(`${title} names its cause while it plays, and its first remedy helps`, async ({ app, page }) => {
+  test(`${title} names its cause while it plays, and its first remedy helps`, async ({
+    app,
+    page,
+  }) => {
     const [question, outcome] = [
       page.getByRole("button", { name: /\?$/ }),
       page.getByRole("group", { name: "Who gained and who lost" }),
@@ -23,7 +26,12 @@ for (const [title, cause, change, partition] of STORIES) {
     await expect(app.tools.locator(".facts code").last()).toHaveText(cause);
     const answer = await app.tools.innerText();
 
-    await page.getByRole("list", { name: "Remedies" }).getByRole("listitem").first().getByRole("button").click();
+    await page
+      .getByRole("list", { name: "Remedies" })
+      .getByRole("listitem")
+      .first()
+      .getByRole("button")
+      .click();
     await app.settled();
     await expect(app.tools).toContainText(change);
     await expect(outcome).toContainText(`${partition} is better off`);
@@ -42,7 +50,10 @@ for (const [title, cause, change, partition] of STORIES) {
   });
 }
 
-test("a remedy that helps only others is seen to, and replaces the earlier fork", async ({ app, page }) => {
+test("a remedy that helps only others is seen to, and replaces the earlier fork", async ({
+  app,
+  page,
+}) => {
   await app.story("failure-loop", 0);
   await app.click("Fork: try the remedy", "What happens to damaged.p0?");
   const remedy = page.getByRole("listitem").filter({ hasText: "not this one" });

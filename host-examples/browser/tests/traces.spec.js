@@ -25,7 +25,7 @@ test("a run that broke a law opens at that cycle, in plain words, and playing st
 }, info) => {
   const lines = record(info, "slow-node", 40);
   const { poll } = lines.find(({ poll }) => poll?.now_ms > 10_000 && poll.starts.length);
-  poll.starts[0].tasks.pop();
+  poll.starts[0].tasks[0].tablets.push(999_999);
   await app.story("steady", 0);
   await app.openText("failed.jsonl", jsonLines(lines));
   const [moment, notice] = [`0:${(poll.now_ms / 1_000).toFixed(1)}`, page.getByRole("status")];
@@ -72,5 +72,7 @@ test("the events that were ignored are listed", async ({ app }, info) => {
   await expect(app.card("Ignored events")).toBeHidden();
   await app.scrub(19);
   await expect(app.card("Ignored events")).toContainText(/ignored.*2 times/);
-  await expect(app.card("Ignored events")).toContainText(String(lines[place].event.published.txn));
+  await expect(app.card("Ignored events")).toContainText(
+    `Partition ${lines[place].event.published.partition}`,
+  );
 });

@@ -19,6 +19,9 @@ pub struct Diagnosis {
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
+    /// Only `healthy` says that nothing is wrong. Having no findings does not.
+    verdict: String,
+    conclusion: String,
     cluster: Cluster,
     findings: Vec<Finding>,
     /// Where the input may have lost something.
@@ -102,11 +105,11 @@ fn diagnose(upload: &Upload) -> Result<Diagnosis> {
     let mut diagnosis = exports.and_then(|it| it.diagnose(&Options::default())).map_err(message)?;
     // The page asks the core for each partition's status, at every moment.
     diagnosis.report.partitions.clear();
-    let mut report: Report = json::read(json::to_string(&diagnosis.report)).map_err(message)?;
     if !upload.subfolders.is_empty() {
         let names = upload.subfolders.join(", ");
-        report.warnings.push(format!("Folders inside a folder were not read: {names}."));
+        diagnosis.report.warn(format!("Folders inside a folder were not read: {names}."));
     }
+    let report = json::read(json::to_string(&diagnosis.report)).map_err(message)?;
     Ok(Diagnosis { report, snapshot: diagnosis.snapshot.to_data() })
 }
 

@@ -33,7 +33,7 @@ pub struct About {
     title: String,
     description: String,
     seed: String,
-    preset: &'static str,
+    preset: String,
     duration_ms: u64,
     groups: Vec<String>,
     report: Option<Report>,
@@ -69,13 +69,13 @@ pub fn open(mut plan: Plan, added: Vec<String>) -> Result<(Session, About)> {
         }
         _ => return Err("it must name either a scenario or files".into()),
     };
-    about.preset = run.scheduler().settings().preset().name();
+    about.preset = run.scheduler().settings().preset_name();
     about.duration_ms = run.end_ms();
     about.presets = Preset::ALL.iter().map(|preset| preset.name()).collect();
     about.scenarios = Scenario::BUILT_IN.iter().map(|(name, _)| *name).collect();
     if about.kind == RunKind::Scenario {
         // These are spelt out so that a link outlives a change of the defaults.
-        (plan.seed, plan.preset) = (Some(about.seed.clone()), Some(about.preset.into()));
+        (plan.seed, plan.preset) = (Some(about.seed.clone()), Some(about.preset.clone()));
     }
     plan.at_ms = plan.at_ms.or(run.problems().iter().map(|problem| problem.at_ms).min());
     Ok((Session::new(plan, run), about))

@@ -98,11 +98,11 @@ impl Survey {
             match step {
                 Step::Differed(_) if agrees => {
                     agrees = false;
-survey.problems.push(Problem {
- at_ms: survey.cycles.last().map_or(0, |cycle| cycle.at_ms),
- message: format!("line {number} is not what lakepress decides"),
- ..Problem::default()
- });
+                    survey.problems.push(Problem {
+                        at_ms: survey.cycles.last().map_or(0, |cycle| cycle.at_ms),
+                        message: format!("line {number} is not what lakepress decides"),
+                        ..Problem::default()
+                    });
                 }
                 Step::Followed(Followed::OwnPolicy(name)) => {
                     survey.other_policy = Some(format!("your policy {name}"))

@@ -6,7 +6,7 @@ use crate::input::Content;
 use crate::plan::{Act, Plan};
 use crate::run::Run;
 use crate::timeline::Timeline;
-use lakepress_core::NodeId;
+use lakepress_core::{NodeId, PartitionId};
 use lakepress_simulator::Intervention;
 use serde::Deserialize;
 
@@ -73,6 +73,11 @@ impl Session {
 
     pub fn is_diagnosis(&self) -> bool {
         self.plan.input.as_ref().is_some_and(|it| matches!(it.content, Content::Diagnosis(_)))
+    }
+
+    /// Exports may lack partitions' ids. Those made up in their place mean nothing to the user.
+    pub fn shows_id(&self, id: PartitionId) -> bool {
+        !(self.is_diagnosis() && lakepress_starrocks::report::is_made_up(id))
     }
 
     pub fn is_busy(&self) -> bool {

@@ -86,7 +86,7 @@ export function PartitionWhy(props: Props) {
       </ul>
       <Facts
         facts={[
-          ["Id", it.partition],
+          ["Id", side.shown_id],
           ["Rule", <code>{it.reason}</code>],
           ["Cause", it.cause !== it.reason && <code>{it.cause}</code>],
           ["Due for", it.waited_ms !== null && span(it.waited_ms)],

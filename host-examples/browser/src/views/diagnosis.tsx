@@ -8,7 +8,7 @@ import { count, overshoot } from "../words";
 const PARTITIONS_SHOWN = 6;
 
 export function Diagnosis(props: SideProps & { report: Report }) {
-  const { cluster, findings, warnings, missing, assumptions } = props.report;
+  const { verdict, conclusion, cluster, findings, warnings, missing, assumptions } = props.report;
   const { added, description } = props.about;
   const slots = { used: cluster.slots_used, limit: cluster.slots_limit };
   return (
@@ -34,7 +34,11 @@ export function Diagnosis(props: SideProps & { report: Report }) {
           Added to the open exports: {added.join(", ")}.
         </Notice>
       )}
-      <Card title="As exported" class="totals">
+      <Card
+        title={conclusion}
+        class="totals"
+        note={<span class={`badge ${verdict}`}>{verdict}</span>}
+      >
         <Facts
           facts={[
             ["Version", cluster.version],
@@ -49,8 +53,8 @@ export function Diagnosis(props: SideProps & { report: Report }) {
         />
         {overshoot(slots) && <p class="note">{overshoot(slots)}</p>}
       </Card>
-      {findings.map((finding) => (
-        <FindingCard {...props} key={finding.title} finding={finding} />
+      {findings.map((finding, place) => (
+        <FindingCard {...props} key={place} finding={finding} />
       ))}
       <Card title="Assumed">
         <Points lines={[...assumptions, `After 0:00: ${description}`]} />
@@ -63,7 +67,11 @@ function FindingCard({ finding, catalog }: SideProps & { finding: Finding }) {
   const { title, severity, evidence, advice, sql, fe_conf, partitions } = finding;
   const conf = fe_conf.length ? ["# fe.conf", ...fe_conf] : [];
   return (
-    <Card title={title} class="finding" note={<span class={`badge ${severity}`}>{severity}</span>}>
+    <Card
+      title={title}
+      class={`finding ${finding.code}`}
+      note={<span class={`badge ${severity}`}>{severity}</span>}
+    >
       <Points lines={evidence} />
       <p class="advice">{advice}</p>
       {sql.length + conf.length > 0 && <pre>{[...sql, ...conf].join("\n")}</pre>}

@@ -20,7 +20,7 @@ use crate::session::Session;
 use crate::timeline::ScriptEntry;
 use answers::Answers;
 use lakepress_core::settings::Kind;
-use lakepress_core::{Slots, TxnId, slowdown};
+use lakepress_core::{PartitionId, Slots, TxnId, slowdown};
 use lakepress_simulator::{Fault, GroupMetrics, Metrics};
 use serde::{Deserialize, Serialize};
 use why::Selection;
@@ -105,6 +105,8 @@ struct Side<'a> {
     jobs: Option<jobs::Jobs>,
     cycle: Option<cycle::Cycle>,
     why: Option<why::Why>,
+    /// The id of the partition in `why`, if it is a real one.
+    shown_id: Option<PartitionId>,
 }
 
 #[derive(Serialize)]
@@ -139,7 +141,7 @@ pub fn frame<'a>(session: &'a Session, view: &View) -> Frame<'a> {
         difference: timeline.difference.as_ref(),
         outcome: comparison.map(|it| it.outcome(now.compared())),
         problems: now.runs.iter().flat_map(Run::problems).collect(),
-        matches: search::search(now, &sides, view.side.min(count - 1), &view.query),
+        matches: search::search(session, &sides, view.side.min(count - 1), &view.query),
         settings: settings(now.side(view.side)),
         sides,
     }
@@ -153,7 +155,7 @@ fn side<'a>(session: &'a Session, index: usize, view: &View) -> Side<'a> {
     let why = view.selected.map(|it| why::why(run, &answers, &nodes, it, timeline.job(index)));
     let followed = why.as_ref().and_then(|why| why.partition.as_ref()).map(|it| it.partition);
     Side {
-        policy: other_policy.unwrap_or(settings.preset().name()).into(),
+        policy: other_policy.map_or_else(|| settings.preset_name(), String::from),
         clock_offset_ms: run.now_ms() as i64 - run.clock_ms() as i64,
         threshold: settings.min_score(),
         slowdown: slowdown::threshold(settings),
@@ -171,6 +173,7 @@ fn side<'a>(session: &'a Session, index: usize, view: &View) -> Side<'a> {
         jobs: (view.page == Page::Jobs).then(|| jobs::jobs(run)),
         cycle: (view.page == Page::Cycle).then(|| cycle::cycle(run, &answers, view.playing)),
         why,
+        shown_id: followed.filter(|id| session.shows_id(*id)),
     }
 }
 

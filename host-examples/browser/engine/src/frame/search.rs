@@ -2,7 +2,7 @@
 
 use super::Side;
 use super::why::Selection;
-use crate::moment::Moment;
+use crate::session::Session;
 use serde::Serialize;
 
 const MATCHES_SHOWN: usize = 8;
@@ -19,7 +19,7 @@ pub struct Match {
 }
 
 /// Whole ids and names come first, then names that hold the query. The side in view comes first.
-pub fn search(now: &Moment, sides: &[Side], in_view: usize, query: &str) -> Vec<Match> {
+pub fn search(session: &Session, sides: &[Side], in_view: usize, query: &str) -> Vec<Match> {
     let query = query.trim().to_lowercase();
     if query.is_empty() {
         return Vec::new();
@@ -34,9 +34,11 @@ pub fn search(now: &Moment, sides: &[Side], in_view: usize, query: &str) -> Vec<
             partial.push(Match { selection, label, detail: detail(), side });
         }
     };
+    let now = &session.timeline.now;
     let run = now.side(in_view);
     for (id, _) in run.scheduler().scores() {
-        offer(id.0, Selection::Partition(id), run.name(id), &|| format!("id {id}"), None);
+        let detail = || if session.shows_id(id) { format!("id {id}") } else { String::new() };
+        offer(id.0, Selection::Partition(id), run.name(id), &detail, None);
     }
     for id in sides.get(in_view).iter().flat_map(|side| &side.nodes).map(|lane| lane.id) {
         offer(id.0, Selection::Node(id), format!("node {id}"), &String::new, None);
