@@ -11,7 +11,7 @@ import pytest
 from lance.optimize import Compaction
 from support import append, events, ids, polls, sizes, wait_for, watching
 
-from lakepress.lance import _commit, compact
+from lakepress.lance import _commit, _table, compact
 
 QUICK = {"lake_min_compaction_interval_ms_on_failure": 0, "failure_delay_max_ms": 0}
 
@@ -123,6 +123,54 @@ def test_a_commit_whose_answer_is_lost_counts_and_keeps_its_files(table, in_comm
     in_commit.after.append(lose_the_answer)
     (report,) = compact(table)
     assert (report.jobs_succeeded, report.jobs_failed, ids(table)) == (1, 0, list(range(100)))
+
+
+def test_a_commit_that_is_asked_for_again_keeps_its_files(table, monkeypatch):
+    class Panic(BaseException):
+        pass
+
+    def index_new_rows(_uri):
+        if panics:
+            raise panics.pop()
+        return 0
+
+    panics = [Panic()]
+    monkeypatch.setattr(_table, "index_new_rows", index_new_rows)
+    (report,) = compact(table, index_new_rows=True, settings=QUICK)
+    assert (panics, report.jobs_succeeded, report.jobs_failed) == ([], 1, 0)
+    assert (sizes(table), ids(table)) == ([100], list(range(100)))
+
+
+def test_an_unanswered_commit_on_s3_is_looked_up(s3, in_commit, monkeypatch):
+    def fail_once(*_, **__):
+        monkeypatch.setattr(_commit, "lance", lance)
+        raise OSError("connection reset")
+
+    def lose_the_connection():
+        monkeypatch.setattr(_commit, "lance", SimpleNamespace(dataset=fail_once))
+        raise OSError("connection reset")
+
+    append("s3://lake/unanswered.lance", range(30))
+    in_commit.after.append(lose_the_connection)
+    (report,) = compact("s3://lake/unanswered.lance", settings=QUICK)
+    assert (report.jobs_succeeded, report.jobs_failed, report.error) == (1, 0, None)
+    assert sizes("s3://lake/unanswered.lance") == [30]
+
+
+def test_a_table_on_s3_that_is_created_again_during_a_commit_is_whole(s3, in_commit, caplog):
+    uri = "s3://lake/replaced.lance"
+    append(uri, range(30))
+    in_commit.before.append(lambda: (lance.LanceDataset.drop(uri), append(uri, [500])))
+    compact(uri, settings=QUICK)
+    assert ids(uri) == [500]
+    assert "put back as its writer left it" in caplog.text
+
+
+def test_a_tables_own_threshold_does_not_keep_deleted_rows(tmp_path):
+    append(tmp_path / "t.lance", range(1000), 1000).delete("id < 110")
+    (tmp_path / "config.toml").write_text('[tables."*"]\nmin_score = 50')
+    compact(tmp_path, config=tmp_path / "config.toml")
+    assert sizes(tmp_path / "t.lance") == [890]
 
 
 def test_watching_leaves_time_to_build_an_index(tmp_path, table):

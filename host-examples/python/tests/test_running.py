@@ -83,7 +83,7 @@ def test_a_single_run_does_not_wait_for_a_window_or_a_budget(lake):
         ("[tables.db.t]\npaused = true", "a name with a dot needs quotes"),
         ('[tables.t]\npriority = "high"', 'tables."t".priority'),
         ('[settings]\nwindows = "nights"', "settings.windows"),
-        ("[flags]\nworkrs = 1", "unknown flag --workrs=1"),
+        ("[flags]\nworkrs = 1", "unknown flag --workrs"),
         ("[settings\n", "line 1"),
     ],
 )
@@ -157,7 +157,7 @@ def test_an_idle_table_is_looked_at_less_and_less_often():
 
 def test_an_unchanged_local_table_is_not_opened_and_a_write_is_noticed(lake, monkeypatch):
     monkeypatch.setattr(_versions, "SETTLED_NS", 20_000_000)
-    table = _table.LanceTable(str(lake / "a.lance"), _table.Planning({}, True, 3))
+    table = _table.LanceTable(str(lake / "a.lance"), _table.Planning({}, True))
     wait_for(lambda: _versions.folder_stamp(str(lake / "a.lance")))
     survey = table.look()
     with monkeypatch.context() as patch:
@@ -210,7 +210,7 @@ def test_tables_under_an_s3_prefix(s3):
     assert [ids(uri) for uri in uris] == [list(range(50))] * 2
     assert [it.name for it in compact(uris[1], dry_run=True)] == ["plain"]
 
-    table = _table.LanceTable(uris[0], _table.Planning({}, True, 3))
+    table = _table.LanceTable(uris[0], _table.Planning({}, True))
     survey, before = table.look(), s3.log.read_text().count("HTTP/1.1")
     assert table.look() is survey
     assert s3.log.read_text().count("HTTP/1.1") - before <= 2

@@ -233,7 +233,7 @@ def test_a_table_put_back_from_a_copy_during_its_job_is_unharmed(tmp_path, table
 
 
 def test_a_table_written_anew_up_to_the_same_version_is_planned_again(table):
-    known = _table.LanceTable(str(table), _table.Planning({}, True, 3))
+    known = _table.LanceTable(str(table), _table.Planning({}, True))
     assert known.look() is known.look()
     shutil.rmtree(table)
     append(table, range(30))

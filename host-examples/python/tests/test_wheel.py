@@ -29,6 +29,7 @@ def test_the_wheel_works_in_a_new_environment(tmp_path):
     decided = run(python, "-c", script, input=EXAMPLE.read_text(), cwd=tmp_path)
     assert json.loads(decided.stdout) == json.loads(rust("decide", EXAMPLE, "--json"))
     assert "install lakepress[lance]" in run(command, "t.lance", cwd=tmp_path).stderr
+    assert "install lakepress[iceberg]" in run(command.with_name("lakepress-iceberg")).stderr
 
     run(*install, f"{wheel}[lance]", check=True)
     run(command, "t.lance", cwd=tmp_path, check=True)

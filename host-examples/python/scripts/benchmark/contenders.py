@@ -64,7 +64,7 @@ class LanceEngine(Engine):
         from lakepress.lance._table import Planning
 
         with closing(LocalCluster(1)) as cluster:
-            yield LanceFormat([folder], Planning({}, True, self.due_score)), cluster
+            yield LanceFormat([folder], Planning({}, True)), cluster
 
     def compact_by_default(self, format: Any, uri: str) -> None:
         import lance
@@ -91,7 +91,7 @@ class IcebergEngine(Engine):
         from lakepress.iceberg._plan import Planning
         from lakepress.iceberg._rewrite import SparkCluster
 
-        file, planning = SqliteFile.read(f"{folder}/catalog.db"), Planning({}, True, self.due_score)
+        file, planning = SqliteFile.read(f"{folder}/catalog.db"), Planning({}, True)
         format = IcebergFormat(self._spark, [file], {}, planning, getLogger())
         yield format, SparkCluster(self._spark, 1, lambda uri: format.tables[uri])
 

@@ -73,7 +73,8 @@ class Command:
             paths = flags.pop("paths", [])
             arguments, unknown = parser.parse_known_args([*_as_arguments(flags), *given])
             if unknown:
-                raise ValueError(f"{arguments.config}: flags: unknown flag {unknown[0]}")
+                flag = unknown[0].partition("=")[0]
+                raise ValueError(f"{arguments.config}: flags: unknown flag {flag}")
             if "paths" in arguments and not arguments.paths:
                 arguments.paths = [paths] if isinstance(paths, str) else list(map(str, paths))
         return arguments

@@ -21,6 +21,8 @@ class Tablet:
     bytes: int
     plan: str
     """What the task does, in words."""
+    required: bool = False
+    """The format would run it whatever its score, as to purge deleted rows."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Call(Protocol):
         """Waits for the answer."""
 
     def cancel(self) -> object:
-        """Gives the call up, so that `result` ends."""
+        """Gives the call up, so that `result` ends. It does not block."""
 
 
 class Cluster(Protocol):

@@ -14,7 +14,7 @@ from .format import Cluster, Done, Outcome
 from .nodes import Nodes
 from .report import describe
 from .tables import Partition, Tables
-from .threads import blocking, on_thread
+from .threads import blocking
 
 
 @dataclass
@@ -98,6 +98,8 @@ class Jobs(Host):
             except CommitRefused:
                 raise
             except Exception as error:
+                if not self.tables.is_known(table):
+                    raise CommitRefused("the table was dropped meanwhile") from error
                 job.attempt = None
                 message = f"the commit's outcome is unknown: {describe(error)}"
                 self._log.warning("%s: %s", partition.label, message)
@@ -135,7 +137,7 @@ class Jobs(Host):
         try:
             outcome = await blocking(call.result)
         except BaseException:
-            on_thread(call.cancel)
+            call.cancel()
             raise
         report.bytes_rewritten += outcome["bytes_written"]
         report.task_seconds += outcome["seconds"]

@@ -85,11 +85,6 @@ class Options:
         scheduler.apply([{"configure": cast(Settings, layer)} for layer in layers])
         return scheduler.settings()
 
-    def due_score(self) -> float:
-        """The least score that the scheduler acts on."""
-        settings = self.all_settings(Config.read(self.config))
-        return float(settings["lake_compaction_score_selector_min_score"])
-
 
 def serve(format: Format, cluster: Cluster, options: Options, log: Logger) -> list[TableReport]:
     """Runs the service to its end. It has a thread of its own, as the caller may have a loop."""
@@ -122,7 +117,6 @@ class Service:
         )
         pace = self._pace if options.watch else None
         self._tables = jobs.tables = Tables(driver, format, config, log, self._spawn, pace)
-        self._tables.look_timeout_ms = self._settings.get("begin_timeout_ms")
         self._nodes = jobs.nodes = Nodes(cluster, driver.report, log)
         driver.report([{"host": {"any_node": True}}])
 
@@ -190,7 +184,6 @@ class Service:
             self._log.warning("the configuration stays as it was: %s", error)
             return
         self._settings = settings
-        self._tables.look_timeout_ms = settings.get("begin_timeout_ms")
         self._tables.configure(config)
         self._log.info("the configuration was read again")
 

@@ -98,7 +98,7 @@ class Tables:
         self._names: dict[str, str] | None = None
         self._foreign: set[str] = set()
         self._found_s = time.monotonic()
-        self.look_timeout_ms: int | None = None
+        self._settings = driver.scheduler.settings()
         self.by_uri: dict[str, Table] = {}
         self.partitions: dict[int, Partition] = {}
 
@@ -120,8 +120,13 @@ class Tables:
                 self._log.warning("cannot look for tables: %s", describe(error))
 
     def configure(self, config: Config) -> None:
-        self._config = config
+        """Call it after the scheduler has its new settings."""
+        self._config, self._settings = config, self._driver.scheduler.settings()
         self._follow_names()
+        for partition in self.partitions.values():
+            if any(tablet.required for tablet in partition.facts.tablets):
+                partition.told = None
+                self.look_soon(partition.table)
         self._driver.report([self._options(table) for table in self.by_uri.values()])
         self._check_patterns()
 
@@ -139,7 +144,7 @@ class Tables:
     def look_soon(self, table: Table) -> None:
         table.stale = True
         table.wanted.set()
-        if not self._is_known(table):
+        if not self.is_known(table):
             asyncio.get_running_loop().call_soon(self._update, table)
 
     def _follow_names(self) -> None:
@@ -193,7 +198,7 @@ class Tables:
                 survey = await blocking(table.adapter.look)
             except NotOfThisFormat:
                 self._foreign.add(report.uri)
-                if self._is_known(table):
+                if self.is_known(table):
                     self._drop(table)
                 return
             except Exception as error:
@@ -222,12 +227,12 @@ class Tables:
         table.survey = Survey(0, dict.fromkeys(table.partitions, NOTHING))
         self._update(table)
 
-    def _is_known(self, table: Table) -> bool:
+    def is_known(self, table: Table) -> bool:
         return self.by_uri.get(table.report.uri) is table
 
     def _update(self, table: Table) -> None:
         table.stale = table.wanted.is_set()
-        if not self._is_known(table):
+        if not self.is_known(table):
             table.survey = Survey(0, {})
         for name, facts in table.survey.partitions.items():
             # Most partitions of a large table are at rest, and the scheduler need not know them.
@@ -240,27 +245,32 @@ class Tables:
 
     def _news(self, partition: Partition) -> Iterator[Event]:
         table, facts, told = partition.table, partition.facts, partition.told
-        id, txn = partition.id, partition.unpublished
+        id, txn, now_ms = partition.id, partition.unpublished, self._driver.now_ms()
         if partition.busy and txn is None:
             return
         # The whole table's partition has the table's id, so it can go only with the table.
         gone = partition.name not in table.survey.partitions if partition.name else False
-        gone = gone or not self._is_known(table)
+        gone = gone or not self.is_known(table)
         if txn is not None or (facts != told and not gone):
             # A table that is written anew uses its numbers again, but the scheduler's only grow.
             version = partition.version = max(partition.version + 1, table.survey.version)
             partition.told, partition.unpublished = facts, None
             if not gone and (told is None or len(told.tablets) != len(facts.tablets)):
                 yield _announcement(partition)
-            yield from _scores(partition, txn, version, self._driver.now_ms())
+            yield from _reported(partition, self._scores(partition), txn, version, now_ms)
         if gone and not partition.busy:
             del table.partitions[partition.name], self.partitions[id]
-            if self._is_known(table):
+            if self.is_known(table):
                 yield {"partition_dropped": {"partition": id}}
+
+    def _scores(self, partition: Partition) -> list[float]:
+        due = self._config.options(partition.table.report.name).get("min_score")
+        due = self._settings["lake_compaction_score_selector_min_score"] if due is None else due
+        return [max(it.score, due if it.required else 0) for it in partition.facts.tablets]
 
     async def _within_time(self, call: Awaitable[T]) -> T:
         """A look is the first step of a begin, and so has the time that the scheduler gives one."""
-        return await within(self.look_timeout_ms, call)
+        return await within(self._settings.get("begin_timeout_ms"), call)
 
 
 def _announcement(partition: Partition) -> Event:
@@ -274,9 +284,10 @@ def _announcement(partition: Partition) -> Event:
     }
 
 
-def _scores(partition: Partition, txn: int | None, version: int, now_ms: int) -> Iterator[Event]:
+def _reported(
+    partition: Partition, scores: list[float], txn: int | None, version: int, now_ms: int
+) -> Iterator[Event]:
     id, tablets = partition.id, partition.facts.tablets
-    scores = [tablet.score for tablet in tablets]
     if txn is None:
         yield {"loaded": {"partition": id, "version": version, "scores": scores, "at_ms": now_ms}}
     else:
@@ -291,6 +302,6 @@ def _scores(partition: Partition, txn: int | None, version: int, now_ms: int) ->
         }
     if tablets:
         stats: list[TabletStats] = [
-            {"id": at, "score": it.score, "bytes": it.bytes} for at, it in enumerate(tablets)
+            {"id": at, "score": scores[at], "bytes": it.bytes} for at, it in enumerate(tablets)
         ]
         yield {"tablet_stats": {"partition": id, "version": version, "tablets": stats}}

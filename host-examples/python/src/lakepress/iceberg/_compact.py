@@ -21,8 +21,12 @@ log = logging.getLogger("lakepress.iceberg")
 
 # A rewrite spends much of its time planning and committing, on one core.
 MOST_DEFAULT_WORKERS = 4
-# Each job costs a Spark job and a snapshot, so three small files are not worth one.
-FORMAT_SETTINGS: Settings = {"lake_compaction_score_selector_min_score": 5}
+FORMAT_SETTINGS: Settings = {
+    # Each job costs a Spark job and a snapshot, so three small files are not worth one.
+    "lake_compaction_score_selector_min_score": 5,
+    # The first look at a table reads all its manifests.
+    "begin_timeout_ms": 600_000,
+}
 
 
 def compact(
@@ -75,7 +79,7 @@ def compact(
         format_settings=FORMAT_SETTINGS,
     )
     texts = {key: _text(value) for key, value in (options or {}).items()}
-    planning = Planning(texts, tiering, common.due_score())
+    planning = Planning(texts, tiering)
     known = configured(dict(spark.conf.getAll) if spark else conf or {})
     given = [catalogs] if isinstance(catalogs, str | os.PathLike) else list(catalogs) or known
     require(bool(given), "catalogs", "name a SQLite file, or configure a catalog in Spark")

@@ -28,7 +28,6 @@ class Planning:
     options: Mapping[str, str]
     """The user's, for `rewrite_data_files`."""
     tiering: bool
-    due_score: float
 
     def __post_init__(self) -> None:
         for key, value in self.options.items():
@@ -47,7 +46,7 @@ class Rewrite:
     data_files: int
     delete_files: int
     bytes: int
-    score: float
+    required: bool
     options: dict[str, str]
 
 
@@ -125,9 +124,8 @@ def plan(
         return None
     applying = deletes.of(merged)
     read = [*merged, *applying, *(it for it in data if it.bytes > large and it not in required)]
-    score = max(len(merged) + len(applying), planning.due_score if required else 0)
     options[SMALL] = str(small)
-    return Rewrite(len(merged), len(applying), sum(map(_size, read)), score, options)
+    return Rewrite(len(merged), len(applying), sum(map(_size, read)), bool(required), options)
 
 
 def _size(file: File) -> int:

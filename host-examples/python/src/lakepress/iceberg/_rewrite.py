@@ -10,6 +10,7 @@ from threading import Event, Semaphore
 from pyspark.sql import SparkSession
 
 from .._service.format import Outcome, Worker
+from .._service.threads import on_thread
 from ._spark import Java, iceberg_package, java_errors, java_message
 from ._table import JOB_PROPERTY, PARTITION_PROPERTY, IcebergTable
 
@@ -54,6 +55,9 @@ class Rewrite:
     def cancel(self) -> None:
         """A rewrite that is committing already goes on, which does no harm."""
         self._cancelled.set()
+        on_thread(self._cancel_in_spark)
+
+    def _cancel_in_spark(self) -> None:
         # Spark cancels only the jobs that it has, and the rewrite may still be planning.
         with suppress(Exception):
             while not self._ended.is_set():

@@ -155,7 +155,8 @@ class IcebergTable:
             words = f"merge {rewrite.data_files} of {len(data)} data files"
             words += f" with {rewrite.delete_files} delete files" if rewrite.delete_files else ""
             task = json.dumps({"partition": name, "options": rewrite.options})
-            tablets.append(Tablet(task, rewrite.score, rewrite.bytes, words))
+            score = rewrite.data_files + rewrite.delete_files
+            tablets.append(Tablet(task, score, rewrite.bytes, words, rewrite.required))
         deleted = sum(deletes.count(file) for file in data)
         return Partition(count, (len(data) + deleted,), tablets)
 

@@ -18,9 +18,9 @@ Done = tuple[CompactionTask, RewriteResult]
 class Commit:
     """The commit of a job's results, which may take several attempts."""
 
-    def __init__(self, uri: str, done: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, uri: str, done: Sequence[tuple[str, str]]) -> None:
         """`done` pairs each task with its result."""
-        self._uri = uri
+        self._uri, self.given = uri, done
         self._done = [
             (CompactionTask.from_json(task), RewriteResult.from_json(it)) for task, it in done
         ]
@@ -38,7 +38,9 @@ class Commit:
                     self._look_up(dataset, self.footprint)
                 else:
                     self._commit(dataset, self._valid(dataset, partial), options)
-        except (OSError, ValueError) as error:
+        except CommitRefused:
+            raise
+        except Exception as error:
             # Only a store that is asked over a network can take a commit and not say so.
             if self.footprint and "://" in self._uri and isinstance(error, OSError):
                 raise
@@ -65,7 +67,9 @@ class Commit:
 
     def _look_up(self, dataset: lance.LanceDataset, footprint: Footprint) -> None:
         """After an attempt with no answer. Its files stay, as it could still arrive."""
-        if footprint.new_files.isdisjoint(data_files(fragments_of(dataset))):
+        if footprint.new_files and footprint.new_files.isdisjoint(
+            data_files(fragments_of(dataset))
+        ):
             raise CommitRefused("the store did not take the commit")
 
     def discard(self) -> None:

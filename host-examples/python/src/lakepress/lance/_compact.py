@@ -104,7 +104,7 @@ def compact(
     )
     roots = [root(it) for it in ([tables] if isinstance(tables, str | os.PathLike) else tables)]
     age = None if dry_run else cleanup_older_than
-    planning = Planning(_checked(options or {}), tiering, common.due_score(), age, index_new_rows)
+    planning = Planning(_checked(options or {}), tiering, age, index_new_rows)
     with closing(_cluster(workers, dask)) as cluster:
         reports = serve(LanceFormat(roots, planning), cluster, common, log)
     return [TableReport.of(it) for it in reports]

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import lance
@@ -29,8 +29,6 @@ from ._versions import folder_stamp, has_rewrite, remove_old_versions, written_s
 class Planning:
     options: CompactionOptions
     tiering: bool
-    due_score: float
-    """The least score that the scheduler acts on."""
     cleanup_older_than: timedelta | None = None
     index_new_rows: bool = False
 
@@ -49,7 +47,7 @@ class LanceTable:
         self._job_ended = False
         self._rival = False
         self._branches: list[str] | None = None
-        self._unanswered: Commit | None = None
+        self._last_commit: Commit | None = None
         self._unchecked: Footprint | None = None
         self._cleanup_due_s = math.inf
         self.bytes_committing = 0
@@ -76,11 +74,14 @@ class LanceTable:
         self._stamp = self._folder = None
         self._job_ended = True
         if merges := [it for it in done if it[0] != INDEX_ONLY]:
-            self._commit(self._unanswered or Commit(self._uri, merges), partial)
+            # A repeat must not take its own first attempt for a writer's change.
+            if not (self._last_commit and self._last_commit.given == merges):
+                self._last_commit = Commit(self._uri, merges)
+            self._commit(self._last_commit, partial)
         if self._planning.index_new_rows:
             try:
                 self.bytes_committing += index_new_rows(self._uri)
-            except (OSError, ValueError) as error:
+            except Exception as error:
                 if not merges:
                     raise CommitRefused(describe(error)) from error
                 log.warning("%s: cannot index new rows: %s", self._uri, describe(error))
@@ -89,17 +90,13 @@ class LanceTable:
         Commit(self._uri, [it for it in done if it[0] != INDEX_ONLY]).discard()
 
     def _commit(self, commit: Commit, partial: bool) -> None:
-        self._unanswered = commit
         try:
             commit.run(self._planning.options, partial)
-            self._contested, self._unanswered = set(), None
-        except CommitRefused:
-            self._unanswered = None
-            raise
+            self._contested = set()
         finally:
             self.bytes_committing += commit.index_bytes
             commit.index_bytes = 0
-            if commit.footprint and not self._unanswered:
+            if commit.footprint:
                 self._unchecked = commit.footprint
                 # The next look checks again, so an error here does not change the outcome.
                 with suppress(OSError, ValueError):
@@ -114,15 +111,18 @@ class LanceTable:
             self._rival = has_rewrite(dataset, after=self._survey.version)
         self._contested &= now.keys()
         planner, indices = Planner(dataset, self._planning.options), Indices(dataset)
-        tasks = Budget(planner).admit(self._plan(planner))
+        tasks, required = self._plan(planner)
+        tasks = Budget(planner).admit(tasks)
         planned = {fragment.id for task, _ in tasks for fragment in task.fragments}
         self._watched = {id: now[id] for id in planned | self._contested}
         tablets = [_tablet(task, points, planner, indices) for task, points in tasks]
+        if tablets and required:
+            tablets[0] = replace(tablets[0], required=True)
         unindexed = indices.lacking(now) if self._planning.index_new_rows else set()
         if unindexed:
             size = sum(_bytes(it) for it in fragments if it.id in unindexed)
             words = f"index {len(unindexed)} fragments"
-            tablets.append(Tablet(INDEX_ONLY, self._planning.due_score, size, words))
+            tablets.append(Tablet(INDEX_ONLY, 1, size, words, required=True))
         files = sum(len(it.files) + len(it.overlays) for it in fragments)
         clutter = files, sum(it.num_deletions for it in fragments), len(unindexed)
         if self._branches is None or self._job_ended:
@@ -132,18 +132,20 @@ class LanceTable:
         whole = Partition(len(fragments), clutter, tablets)
         return Survey(dataset.version, {WHOLE_TABLE: whole}, notes + [RIVAL] * self._rival)
 
-    def _plan(self, planner: Planner) -> list[Scored]:
-        def scored(task: CompactionTask) -> Scored:
-            required = any(fragment.id in planner.required for fragment in task.fragments)
-            return task, max(score(task), self._planning.due_score if required else 0)
-
+    def _plan(self, planner: Planner) -> tuple[list[Scored], bool]:
+        """Also gives whether Lance would rewrite one of their fragments even if it were alone."""
         plan = planner.tiered if self._planning.tiering else planner.plan
-        tasks = list(map(scored, plan()))
-        if tasks and self._contested and (rest := list(map(scored, plan(self._contested)))):
+        tasks = [(task, score(task)) for task in plan()]
+        required = any(it.id in planner.required for task, _ in tasks for it in task.fragments)
+        if (
+            tasks
+            and self._contested
+            and (rest := [(it, score(it)) for it in plan(self._contested)])
+        ):
             # The rest keeps the score of the whole, as the table is still due.
             rest.sort(key=lambda it: -it[1])
-            return [(rest[0][0], max(points for _, points in tasks + rest)), *rest[1:]]
-        return tasks
+            tasks = [(rest[0][0], max(points for _, points in tasks + rest)), *rest[1:]]
+        return tasks, required
 
     def _clean_up(self) -> None:
         """Removes old versions, if that was asked for and one has come of age."""
