@@ -41,7 +41,7 @@ def test_a_mistake_is_named(tmp_path, arguments, message):
 
 
 def test_the_benchmark_runs(tmp_path):
-    size = ["--tables=2", "--seconds=3", "--runs=1", "--intervals=0.2"]
+    size = ["--tables=2", "--seconds=3", "--runs=1", "--intervals=0.2", "--task-delay-s=0"]
     files = ["--json", tmp_path / "out.json", "--simulator", os.environ["LAKEPRESS_PROGRAM"]]
     scripts = CHECKOUT / "host-examples/python/scripts"
     done = run(sys.executable, "-m", "benchmark", "lance", *size, *files, cwd=scripts)

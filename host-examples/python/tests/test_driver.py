@@ -202,7 +202,8 @@ def test_a_job_can_be_cancelled():
 
     def is_cancelled():
         for job in driver.scheduler.jobs() if host.calls == ["send"] else []:
-            driver.cancel(job["txn"])
+            if job["state"] == "running":
+                driver.cancel(job["txn"])
         return "abort" in host.calls
 
     run_until(driver, is_cancelled)

@@ -16,14 +16,22 @@ from typing import Any
 os.environ.setdefault("LANCE_LOG", "error")
 
 from . import prediction
-from .contenders import Engine, IcebergEngine, LanceEngine, cron, most_files_first, tiered_loop
+from .contenders import (
+    Engine,
+    IcebergEngine,
+    LanceEngine,
+    cron,
+    most_files_first,
+    service,
+    tiered_loop,
+)
 from .lakes import IcebergLake, LanceLake
 from .measure import Contender, Result, measure
 from .workload import Workload
 
 DEFAULTS: dict[str, dict[str, Any]] = {
-    "lance": {"tables": 40, "appends_per_s": 20, "seconds": 40, "intervals": [1, 5, 15]},
-    "iceberg": {"tables": 12, "appends_per_s": 4, "seconds": 90, "intervals": [1, 20]},
+    "lance": {"tables": 32, "appends_per_s": 10, "seconds": 40, "task_delay_s": 0.5},
+    "iceberg": {"tables": 12, "appends_per_s": 2, "seconds": 90, "task_delay_s": 2},
 }
 HEADINGS = "Files a table | By quarter | Worst table | Scan, CPU ms | MB rewritten | Compute, s"
 
@@ -34,8 +42,11 @@ def parse() -> Namespace:
     parser.add_argument("--tables", type=int)
     parser.add_argument("--appends-per-s", type=float)
     parser.add_argument("--seconds", type=float, help="of each contender's run")
+    parser.add_argument("--task-delay-s", type=float, help="added to each task, as for a cluster")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--intervals", type=float, nargs="*", help="of the loops, in seconds")
+    parser.add_argument(
+        "--intervals", type=float, nargs="*", default=[1, 20], help="of the loops, in seconds"
+    )
     parser.add_argument("--only", default="", help="the contenders whose names contain this")
     parser.add_argument("--settings", type=json.loads, default={}, help="the service's, as JSON")
     parser.add_argument("--simulator", metavar="PROGRAM", help="the lakepress command, to predict")
@@ -47,7 +58,7 @@ def parse() -> Namespace:
 def contenders(engine: Engine, arguments: Namespace) -> dict[str, Contender]:
     loops = {"tiered loop": tiered_loop, "cron": cron}
     every: dict[str, Contender] = {
-        "lakepress": partial(engine.service, settings=arguments.settings),
+        "lakepress": partial(service, engine, settings=arguments.settings),
         "most files first": partial(most_files_first, engine),
         **{
             f"{name}, every {it:g} s": partial(loop, engine, interval_s=it)
@@ -94,14 +105,16 @@ def main() -> None:
     workloads = [Workload(*size, seed) for seed in range(arguments.runs)]
     with ExitStack() as stack:
         writer = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
-        engine: Engine = LanceEngine()
+        engine: Engine = LanceEngine(arguments.task_delay_s)
         if arguments.format == "iceberg":
             from lakepress.iceberg._spark import SQLITE, configuration, started
 
-            engine = IcebergEngine(stack.enter_context(started(configuration({}, [SQLITE]))))
+            engine = IcebergEngine(
+                arguments.task_delay_s, stack.enter_context(started(configuration({}, [SQLITE])))
+            )
         kind = IcebergLake if arguments.format == "iceberg" else LanceLake
         warm_up = replace(workloads[0], tables=2, seconds=arguments.seconds / 3)
-        measure("warm-up", partial(most_files_first, engine), kind, warm_up, writer)
+        measure("warm-up", partial(service, engine, settings={}), kind, warm_up, writer)
         # The contenders take turns, so that a change in the machine's load meets them all.
         for workload in workloads:
             for name, contender in contenders(engine, arguments).items():

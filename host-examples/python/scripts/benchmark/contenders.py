@@ -5,13 +5,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 from logging import getLogger
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from lakepress import CommitRefused
-from lakepress._service.format import Cluster, Format, Partition, Table
+from lakepress._service.format import Cluster, Format, Outcome, Partition, Table
+from lakepress._service.service import Options, serve
 from lakepress.types import Settings
 
 LOOK_EVERY_S = 1
@@ -33,29 +36,45 @@ class Work:
 
 class Engine(ABC):
     due_score: float
+    settings: Settings
+    """The service's for this format."""
 
-    @abstractmethod
-    def service(self, folder: Path, stop: Event, settings: Settings) -> Work: ...
+    def __init__(self, delay_s: float) -> None:
+        self.delay_s = delay_s
 
     @abstractmethod
     def parts(self, folder: Path) -> AbstractContextManager[tuple[Format, Cluster]]:
-        """The service's own planner and worker, for the loops that tier."""
+        """The service's own planner and worker, which the loops that tier use too."""
 
     @abstractmethod
-    def compact_by_default(self, format: Any, uri: str) -> None:
-        """What a cron job calls."""
+    def compact_by_default(self, format: Any, uri: str) -> bool:
+        """What a cron job calls. Gives whether it rewrote anything."""
+
+
+class Delayed:
+    """A cluster of one worker, which every task keeps for some more time."""
+
+    def __init__(self, cluster: Cluster, delay_s: float) -> None:
+        self._cluster, self._delay_s, self._worker = cluster, delay_s, Lock()
+        self.workers, self.close = cluster.workers, cluster.close
+
+    def submit(self, worker: str, uri: str, task: str) -> Any:
+        call = self._cluster.submit(worker, uri, task)
+
+        def result() -> Outcome:
+            with self._worker:
+                outcome = call.result()
+                time.sleep(self._delay_s)
+            outcome["seconds"] += self._delay_s
+            return outcome
+
+        return SimpleNamespace(result=result, cancel=call.cancel)
 
 
 class LanceEngine(Engine):
     due_score = 3
-
-    def service(self, folder: Path, stop: Event, settings: Settings) -> Work:
-        from lakepress.lance import compact
-
-        # Nobody builds an index here, and the default pause is longer than a run.
-        settings = Settings(lake_min_compaction_interval_ms_on_success=0) | settings
-        reports = compact(folder, watch=True, workers=1, stop=stop, settings=settings)
-        return Work(sum(it.task_seconds for it in reports))
+    # Not the pause for index builds: there are none here, and it is longer than a run.
+    settings = Settings()
 
     @contextmanager
     def parts(self, folder: Path) -> Iterator[tuple[Format, Cluster]]:
@@ -64,26 +83,22 @@ class LanceEngine(Engine):
         from lakepress.lance._table import Planning
 
         with closing(LocalCluster(1)) as cluster:
-            yield LanceFormat([folder], Planning({}, True)), cluster
+            yield LanceFormat([folder], Planning({}, True)), Delayed(cluster, self.delay_s)
 
-    def compact_by_default(self, format: Any, uri: str) -> None:
+    def compact_by_default(self, format: Any, uri: str) -> bool:
         import lance
 
-        lance.dataset(uri).optimize.compact_files()
+        return lance.dataset(uri).optimize.compact_files().fragments_removed > 0
 
 
 class IcebergEngine(Engine):
     due_score = 5
 
-    def __init__(self, spark: Any) -> None:
-        self._spark = spark
+    def __init__(self, delay_s: float, spark: Any) -> None:
+        from lakepress.iceberg._compact import FORMAT_SETTINGS
 
-    def service(self, folder: Path, stop: Event, settings: Settings) -> Work:
-        from lakepress.iceberg import compact
-
-        options: dict[str, Any] = {"spark": self._spark, "settings": settings, "stop": stop}
-        reports = compact(folder / "catalog.db", watch=True, workers=1, **options)
-        return Work(sum(it.task_seconds for it in reports))
+        super().__init__(delay_s)
+        self._spark, self.settings = spark, FORMAT_SETTINGS
 
     @contextmanager
     def parts(self, folder: Path) -> Iterator[tuple[Format, Cluster]]:
@@ -93,12 +108,32 @@ class IcebergEngine(Engine):
 
         file, planning = SqliteFile.read(f"{folder}/catalog.db"), Planning({}, True)
         format = IcebergFormat(self._spark, [file], {}, planning, getLogger())
-        yield format, SparkCluster(self._spark, 1, lambda uri: format.tables[uri])
+        cluster = SparkCluster(self._spark, 1, lambda uri: format.tables[uri])
+        yield format, Delayed(cluster, self.delay_s)
 
-    def compact_by_default(self, format: Any, uri: str) -> None:
+    def compact_by_default(self, format: Any, uri: str) -> bool:
         table = (format.tables.get(uri) or format.open(uri)).refreshed()
         actions = self._spark._jvm.org.apache.iceberg.spark.actions.SparkActions
-        actions.get(self._spark._jsparkSession).rewriteDataFiles(table).execute()
+        result = actions.get(self._spark._jsparkSession).rewriteDataFiles(table).execute()
+        return bool(result.rewrittenDataFilesCount())
+
+
+def service(engine: Engine, folder: Path, stop: Event, settings: Settings) -> Work:
+    options = Options(
+        watch=True,
+        dry_run=False,
+        settings=settings,
+        config=None,
+        interval=timedelta(seconds=LOOK_EVERY_S),
+        idle_interval=timedelta(minutes=1),
+        port=None,
+        trace=None,
+        stop=stop,
+        reload=None,
+        format_settings=engine.settings,
+    )
+    with engine.parts(folder) as (format, cluster):
+        return Work(sum(it.task_seconds for it in serve(format, cluster, options, getLogger())))
 
 
 def cron(engine: Engine, folder: Path, stop: Event, interval_s: float) -> Work:
@@ -106,7 +141,8 @@ def cron(engine: Engine, folder: Path, stop: Event, interval_s: float) -> Work:
     with engine.parts(folder) as (format, _):
         for uri in _rounds(list(format.find()), interval_s, stop):
             began_s = time.monotonic()
-            engine.compact_by_default(format, uri)
+            if engine.compact_by_default(format, uri):
+                time.sleep(engine.delay_s)
             work.seconds += time.monotonic() - began_s
     return work
 

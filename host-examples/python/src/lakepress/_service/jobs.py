@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from logging import Logger
 
-from .._driver import CommitRefused, Host, Reply
+from .._driver import STOPPED, CommitRefused, Host, Reply
 from ..types import Abort, Commit, Decisions, FullFinishedJob, Start, Task
 from . import format
 from .format import Cluster, Done, Outcome
@@ -165,6 +165,8 @@ class Jobs(Host):
         self._succeeded(job)
 
     def _failed(self, job: Job, error: str) -> None:
+        if error == STOPPED:
+            return
         job.partition.table.report.jobs_failed += 1
         self._log.warning("%s: job failed: %s", job.partition.label, error)
         self._release(job.partition, error)
