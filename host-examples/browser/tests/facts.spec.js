@@ -19,6 +19,7 @@ test("bytes, threads, the budget and windows are shown", async ({ app, page }) =
   await app.openText("facts.json", JSON.stringify(snapshot));
   await expect(app.card("Nodes")).toContainText("6 threads");
   await expect(app.fact("Window")).toContainText("Open for 30 min");
+  await expect(page.getByText("Nothing can start")).toBeHidden();
   await app.find("partition 1");
   await expect(app.fact("To merge")).toHaveText("3 GB");
   await expect(app.fact("Table's priority")).toHaveText("7");

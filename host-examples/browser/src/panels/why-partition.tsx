@@ -4,7 +4,7 @@ import type { Explanation, Trial, TxnId } from "../../generated/protocol";
 import { setBreakpoints, tryRemedy } from "../control";
 import { Ask, Facts, forkOf, Mark, percent, STATUSES, type SideProps } from "../parts";
 import { breakpoints, playing } from "../state";
-import { bytes, clock, count, number, span, windowState } from "../words";
+import { bytes, clock, count, number, windowState } from "../words";
 
 type Props = SideProps & { it: Explanation };
 
@@ -89,7 +89,6 @@ export function PartitionWhy(props: Props) {
           ["Id", side.shown_id],
           ["Rule", <code>{it.reason}</code>],
           ["Cause", it.cause !== it.reason && <code>{it.cause}</code>],
-          ["Due for", it.waited_ms !== null && span(it.waited_ms)],
           ["To merge", it.bytes !== null && bytes(it.bytes)],
           ["Tablets", number(it.tablets)],
           ["Reads a second", it.reads_per_s !== null && number(it.reads_per_s)],

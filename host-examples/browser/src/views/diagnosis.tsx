@@ -57,7 +57,7 @@ export function Diagnosis(props: SideProps & { report: Report }) {
         <FindingCard {...props} key={place} finding={finding} />
       ))}
       <Card title="Assumed">
-        <Points lines={[...assumptions, `After 0:00: ${description}`]} />
+        <Points lines={[...assumptions, `All after 0:00 is simulated. ${description}`]} />
       </Card>
     </div>
   );

@@ -71,7 +71,9 @@ export function Nodes({ side, index, frame }: SideProps) {
             <span class="load">
               {ailment(lane) && <span class="badge bad">{ailment(lane)}</span>}{" "}
               {count(lane.slots, "slot")}
-              {lane.threads !== null && `, ${count(lane.threads, "thread")}`}
+              {lane.threads !== null && (
+                <span class="threads">, {count(lane.threads, "thread")}</span>
+              )}
             </span>
           </li>
         ))}

@@ -37,6 +37,11 @@ impl<'a> Answers<'a> {
         self.recorded.as_ref().and_then(|it| it.poll).unwrap_or(self.explainer.decisions())
     }
 
+    /// Why no job can start. A cycle that uses up the budget with its own starts is not stopped.
+    pub fn stopped(&self) -> Option<Reason> {
+        self.explainer.stopped().filter(|_| self.decisions().starts.is_empty())
+    }
+
     pub fn statuses(&self) -> impl Iterator<Item = (PartitionId, Status)> {
         self.explainer.statuses().map(|(id, status)| (id, self.status(id, status)))
     }
