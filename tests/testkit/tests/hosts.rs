@@ -167,6 +167,42 @@ fn each_planted_bug_is_caught() {
     assert!(story(Some, false).contains("is still open"));
 }
 
+/// Aborts every transaction that it has just committed.
+struct Hasty(MyHost, Backend);
+
+impl Host for Hasty {
+    fn begin(&mut self, start: &Start) -> Outcome<TxnId> {
+        self.0.begin(start)
+    }
+
+    fn send(&mut self, txn: TxnId, start: &Start, task: &Task) -> Result<(), String> {
+        self.0.send(txn, start, task)
+    }
+
+    fn commit(&mut self, commit: &Commit) -> Outcome<()> {
+        let outcome = self.0.commit(commit);
+        self.1.abort(commit.txn);
+        outcome
+    }
+
+    fn abort(&mut self, abort: &Abort) {
+        self.0.abort(abort);
+    }
+}
+
+impl TestedHost for Hasty {
+    fn wake(&mut self, engine: &mut dyn Engine<Error = Error>) -> Result<(), Error> {
+        self.0.wake(engine)
+    }
+}
+
+#[test]
+fn aborting_a_committed_transaction_is_caught() {
+    let start = |backend: Backend| Hasty(MyHost::start(backend.clone()), backend);
+    let story = check_host(start, &Settings::default(), 50).unwrap_err().to_string();
+    assert!(story.starts_with("the host aborted transaction 1, which is committed"), "{story}");
+}
+
 #[test]
 fn the_manual_shows_a_real_story() {
     let story = story(broken_commit_counts_as_failed, true);

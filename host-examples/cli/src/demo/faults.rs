@@ -46,7 +46,7 @@ impl Faults {
     async fn kill_at_random(&self, demo: &Demo) -> Result<()> {
         let mut random = Rng::with_seed(self.seed);
         for _ in 0..self.kills {
-            // Most kills wait for load, however slow the machine. The rest may hit a recovery.
+            // Most kills wait for new loads, however slow the machine. The others may interrupt a recovery.
             if random.u8(..4) > 0 {
                 let loads = demo.loads();
                 demo.until("loads to resume", async || demo.loads() > loads + 1).await?;

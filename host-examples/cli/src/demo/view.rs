@@ -46,11 +46,8 @@ fn partitions(snapshot: &Snapshot, out: &mut Output) -> Result<()> {
     let explainer = Explainer::new(snapshot);
     let nodes = snapshot.to_data().nodes.unwrap_or_default();
     let alive = list(nodes.iter().filter(|node| node.alive).map(|node| node.id));
-    let (preset, slots) = (snapshot.settings().preset(), explainer.decisions().slots);
-    out.line(format_args!(
-        "{preset}; nodes alive: {alive}; {} of {} slots taken",
-        slots.used, slots.limit
-    ))?;
+    let (preset, slots) = (snapshot.settings().preset_name(), explainer.decisions().slots);
+    out.line(format_args!("{preset}; nodes alive: {alive}; {slots} taken"))?;
     let rows = explainer.partitions().map(|it| {
         let max = it.scores.map_or(0.0, |scores| scores.max);
         let bar = format!("{:<LONGEST_BAR$}", "\u{2588}".repeat((max as usize).min(LONGEST_BAR)));

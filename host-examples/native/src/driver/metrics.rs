@@ -96,7 +96,7 @@ impl Metrics {
         self.alerts.set(decisions.alerts.len() as f64);
         self.gate_closed.set(decisions.gate.is_some().into());
         for job in &decisions.finished {
-            // Reasons are an open set, and a label's values must not be.
+            // A user's policy can invent reasons, and each new label value costs Prometheus a series.
             let known = Reason::MEANINGS.iter().find(|(code, _)| *code == job.reason.as_str());
             self.finished.with_label_values(&[known.map_or("other", |(code, _)| code)]).inc();
             let took_ms = job.finished_ms.saturating_sub(job.started_ms);

@@ -8,7 +8,6 @@ use super::{Catalog, Failure, Nodes, Transactions, Unfinished};
 use crate::locked;
 use anyhow::{Context, Result};
 use lakepress_core::driver::{Engine, Host, Outcome, finish_begin, run_cycle};
-use lakepress_core::settings::Value;
 use lakepress_core::trace::{Line, Recorder};
 use lakepress_core::{Event, JobState, NodeId, Notice, Settings, Snapshot};
 use std::collections::HashMap;
@@ -113,8 +112,7 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
             .iter()
             .filter_map(|fact| if let Event::Node { node, .. } = fact { Some(*node) } else { None })
             .collect();
-        let abort_opens_gate =
-            self.settings.get("restart_gate_needs_publish")?.value == Value::from(false);
+        let abort_opens_gate = !self.settings.values().restart_gate_needs_publish;
         for Unfinished { leftover, committed } in unfinished.context("cannot read transactions")? {
             let (txn, partition) = (leftover.txn, leftover.partition);
             info!(txn = txn.0, partition = partition.0, committed, "found a leftover");
@@ -122,8 +120,8 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
                 self.effects.publish(txn, partition);
             } else {
                 nodes.iter().for_each(|node| self.effects.cancel(txn, *node));
-                // A gate that only a publish opens would stay shut for good, so under that setting
-                // the transaction is ended before the core can hear of it.
+                // Under `restart_gate_needs_publish` an aborted leftover would hold the gate for
+                // ever, so the transaction is aborted here and never reported.
                 if !abort_opens_gate && self.effects.transactions.abort(txn).await.is_ok() {
                     continue;
                 }
@@ -144,7 +142,7 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
         let mut shutdown = std::pin::pin!(shutdown);
         let mut next_poll_ms = None;
         loop {
-            // All that has already arrived shares one poll.
+            // Everything that has already arrived is applied first, so that one poll covers it.
             for request in std::iter::from_fn(|| requests.try_recv().ok()).take(BATCH) {
                 self.answer(request)?;
             }
@@ -260,7 +258,7 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
                 drop(answer.send(self.effects.metrics.text(&self.engine.save()?)))
             }
             Request::Record(sink) => {
-                // A poll that is held back belongs before the new trace's snapshot.
+                // The recorder may be holding back an idle poll, which is older than this snapshot.
                 self.engine.flush();
                 let start = self.engine.save()?;
                 if sink.try_send(Line::Snapshot(Box::new(start))).is_ok() {

@@ -25,7 +25,7 @@ struct Output {
 impl Lake {
     /// Commits and publishes a load in one step. Repeating it is harmless.
     pub fn commit_load(&self, id: TxnId, tablets: &BTreeSet<TabletId>) -> Result<PartitionInfo> {
-        // Apart from the rest, since this refusal must not abort someone's job or read.
+        // Checked first, because any later refusal aborts the transaction, and this one may be a job's.
         require!(self.txn(id)?.kind == "load", "transaction {id} is not a load");
         let outputs = outputs(&self.folder, id, tablets.iter().copied(), false);
         let committed = self.transact(|tx| {

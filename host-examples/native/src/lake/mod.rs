@@ -130,7 +130,7 @@ fn prepare(db: &mut Connection, folder: &Folder) -> Result<()> {
     // On macOS a plain fsync leaves the data in the drive's cache.
     db.pragma_update(None, "fullfsync", true)?;
     if pragma(db, "schema_version")? == 0 {
-        // A new catalog would take those files for leftovers.
+        // With a new, empty catalog, vacuum would delete the existing segments.
         let orphans = folder::numbered(&folder.data())?.len();
         ensure!(orphans == 0, "it has data but no catalog; restore catalog.db");
         let tx = db.transaction()?;

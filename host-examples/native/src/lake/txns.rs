@@ -82,7 +82,7 @@ impl Lake {
             );
             let timeout_ms = start.txn_timeout_s.saturating_mul(1_000);
             let id = begin(tx, "compaction", &start.label, partition, Some(version), timeout_ms)?;
-            // Inside the transaction, so that a full disk leaves no job that nobody knows of.
+            // The files are written inside the transaction, so that a full disk rolls the begin back.
             self.make_folder(id)?;
             let input = serde_json::to_vec(&catalog::manifest(tx, partition, version)?)?;
             let path = self.folder.input(id);

@@ -49,7 +49,7 @@ impl Lake {
         let folders = folder::numbered(&self.folder.data())?;
         let plan = self.plan()?;
         integrity::require_present(&plan.live, &self.folder)?;
-        // Files go before rows, as a full disk may have no room for the catalog's change until then.
+        // Files are deleted before the catalog is updated, which on a full disk needs the room.
         let (mut deleted, mut first_error) = (0, Ok(()));
         for (txn, path) in folders {
             if txn <= plan.last_txn && !plan.open_txns.contains(&txn) {

@@ -44,7 +44,7 @@ pub async fn watch(folder: &Folder, cluster: &Cluster) -> Infallible {
                         cluster.set_node(node, None);
                         continue;
                     };
-                    // A watcher ends with its node, and a new one has a new connection.
+                    // A watcher ends when its node dies. The next one connects afresh.
                     let current = |it: &Watcher| it.address == address && !it.task.is_finished();
                     if !watchers.get(&node).and_then(Option::as_ref).is_some_and(current) {
                         let client = Arc::new(Client::new(&address));
@@ -77,7 +77,7 @@ async fn announced(
 ) -> Result<BTreeMap<NodeId, Option<(String, Option<NonZeroU16>)>>> {
     blocking(move || {
         let files = folder::numbered(&folder.nodes())?.into_iter();
-        // One unreadable file is one dead node.
+        // A file that cannot be read makes its own node dead, and affects no other.
         let read = |node| {
             let address = address::read(&folder.node(node)).ok()??;
             let threads = std::fs::read_to_string(folder.node_threads(node)).unwrap_or_default();

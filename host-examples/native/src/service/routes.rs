@@ -15,7 +15,6 @@ use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use lakepress_core::settings::Value;
 use lakepress_core::{Error, ErrorCode, Event, PartitionId, SettingsData, TxnId, json};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -114,7 +113,7 @@ async fn cancel(store: State<Store>, Id(txn): Id) -> Reply {
 async fn settings(store: State<Store>) -> Reply {
     let settings = store.handle.settings().await?;
     let mut in_force: BTreeMap<_, _> = settings.entries().map(|it| (it.key, it.value)).collect();
-    in_force.insert("preset", settings.preset().name().into());
+    in_force.insert("preset", settings.preset_name().into());
     Ok(json_response(&in_force))
 }
 
@@ -153,8 +152,8 @@ async fn compact(store: State<Store>, Id(partition): Id) -> Reply {
     let partition = PartitionId(partition);
     store.with(move |lake| lake.partition(partition)).await?;
     let settings = store.handle.settings().await?;
-    if settings.get("manual_requests")?.value == Value::from(false) {
-        let preset = settings.preset();
+    if !settings.values().manual_requests {
+        let preset = settings.preset_name();
         let message = format!("{preset} would ignore the request: set manual_requests=true first");
         return Err(Failure::Refused(message).into());
     }

@@ -2,7 +2,7 @@
 
 use lakepress_core::trace::{Line, Replay};
 use lakepress_core::*;
-use lakepress_native::driver::{Failure, *};
+use lakepress_native::driver::*;
 use std::collections::HashMap;
 use std::future::pending;
 use std::sync::{Arc, Mutex};
