@@ -30,8 +30,8 @@ from .measure import Contender, Result, measure
 from .workload import Workload
 
 DEFAULTS: dict[str, dict[str, Any]] = {
-    "lance": {"tables": 32, "appends_per_s": 10, "seconds": 40, "task_delay_s": 0.5},
-    "iceberg": {"tables": 12, "appends_per_s": 2, "seconds": 90, "task_delay_s": 2},
+    "lance": {"tables": 32, "appends_per_s": 10, "seconds": 60, "task_delay_s": 1},
+    "iceberg": {"tables": 12, "appends_per_s": 1.5, "seconds": 90, "task_delay_s": 2},
 }
 HEADINGS = "Files a table | By quarter | Worst table | Scan, CPU ms | MB rewritten | Compute, s"
 
@@ -45,7 +45,7 @@ def parse() -> Namespace:
     parser.add_argument("--task-delay-s", type=float, help="added to each task, as for a cluster")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument(
-        "--intervals", type=float, nargs="*", default=[1, 20], help="of the loops, in seconds"
+        "--intervals", type=float, nargs="*", default=[1, 30], help="of the loops, in seconds"
     )
     parser.add_argument("--only", default="", help="the contenders whose names contain this")
     parser.add_argument("--settings", type=json.loads, default={}, help="the service's, as JSON")

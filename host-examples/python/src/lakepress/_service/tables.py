@@ -10,7 +10,7 @@ from logging import Logger
 from typing import TypeVar
 
 from .._driver import Driver, within
-from ..types import Event, TabletStats
+from ..types import Event, TableOptions, TabletStats
 from . import format
 from .config import Config, matches
 from .format import WHOLE_TABLE, Format, NotOfThisFormat, Survey
@@ -156,13 +156,14 @@ class Tables:
         for table in [it for uri, it in self.by_uri.items() if uri not in names]:
             self._log.info("%s: removed", table.report.name)
             self._drop(table)
+        added = []
         for uri, name in names.items():
             if uri not in self.by_uri:
                 report = TableReport(uri=uri, name=name)
                 table = self.by_uri[uri] = Table(next(self._ids), report, self._format.open(uri))
                 self._watchers[table] = self._spawn(self._watch(table))
-                if self._config.options(name):
-                    self._driver.report([self._options(table)])
+                added.append(self._options(table))
+        self._driver.report(added)
 
     def _check_patterns(self) -> None:
         config, names = self._config, (self._names or {}).values()
@@ -171,8 +172,15 @@ class Tables:
                 self._log.warning("the configuration names %r, which matches no table", pattern)
 
     def _options(self, table: Table) -> Event:
-        options = self._config.options(table.report.name)
+        # With a threshold of its own, a table is not passed over as not worth its work. That would
+        # put off purges, and keep a single run waiting.
+        options: TableOptions = {"min_score": self._due_score(table)}
+        options |= self._config.options(table.report.name)
         return {"table_options": {"table": table.id, "options": options}}
+
+    def _due_score(self, table: Table) -> float:
+        own = self._config.options(table.report.name).get("min_score")
+        return self._settings["lake_compaction_score_selector_min_score"] if own is None else own
 
     def _drop(self, table: Table) -> None:
         del self.by_uri[table.report.uri]
@@ -264,8 +272,7 @@ class Tables:
                 yield {"partition_dropped": {"partition": id}}
 
     def _scores(self, partition: Partition) -> list[float]:
-        due = self._config.options(partition.table.report.name).get("min_score")
-        due = self._settings["lake_compaction_score_selector_min_score"] if due is None else due
+        due = self._due_score(partition.table)
         return [max(it.score, due if it.required else 0) for it in partition.facts.tablets]
 
     async def _within_time(self, call: Awaitable[T]) -> T:
