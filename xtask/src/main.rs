@@ -3,6 +3,8 @@
 mod component;
 mod debugger;
 mod js;
+mod jvm;
+mod module;
 mod node;
 mod python;
 mod released;
@@ -36,6 +38,14 @@ enum Task {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    /// Build a policy of your own as a plain module, and print its path
+    Module {
+        /// The folder of a crate that calls `lakepress_module::export!`
+        folder: PathBuf,
+        /// Also build a jar that decides with it
+        #[arg(long, value_name = "FILE")]
+        jar: Option<PathBuf>,
+    },
     /// Build the visual debugger, and serve it on this machine
     Debugger {
         /// The port to try first
@@ -50,6 +60,10 @@ enum Product {
     Component,
     /// The visual debugger, a static page
     Debugger,
+    /// The jar for the JVM
+    Jar,
+    /// lakepress.wasm, the plain module
+    Module,
     /// The npm tarball
     Npm,
     /// The Python wheel
@@ -66,6 +80,10 @@ enum Part {
     Debugger,
     /// The npm package as installed, in Node and Chromium, and the component in jco
     Js,
+    /// The jar: its lints, its tests, the example project and the vectors
+    Jvm,
+    /// The plain module, in Node
+    Module,
     /// The Python wheel as installed, with the vectors, Lance and Dask
     Python,
     /// The commands, paths, examples and WIT of the released manual
@@ -86,6 +104,12 @@ fn main() -> Result<()> {
             println!("{}", component::policy(&shell, &folder, output.as_deref())?.display());
             Ok(())
         }
+        Task::Module { folder, jar } => {
+            let module = module::policy(&shell, &folder)?;
+            jar.map(|jar| jvm::policy(&shell, &module, &jar)).transpose()?;
+            println!("{}", module.display());
+            Ok(())
+        }
         Task::Debugger { port } => debugger::serve(&shell, port),
     }
 }
@@ -94,6 +118,8 @@ fn dist(shell: &Shell, products: &[Product]) -> Result<()> {
     products.iter().try_for_each(|product| match product {
         Product::Component => component::dist(shell).map(drop),
         Product::Debugger => debugger::dist(shell),
+        Product::Jar => jvm::dist(shell).map(drop),
+        Product::Module => module::dist(shell).map(drop),
         Product::Npm => js::dist(shell),
         Product::Wheel => python::dist(shell),
     })
@@ -103,9 +129,15 @@ fn test(shell: &Shell, parts: &[Part]) -> Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Lint => rust::lint(shell),
         Part::Debugger => debugger::test(shell),
-        // The tests ask for the npm package themselves, but Node must be on their PATH by then.
-        Part::Rust => js::build(shell).and_then(|()| rust::test(shell)),
+        // The tests ask for the npm package and the jar, but Node and Java must be set up by then.
+        Part::Rust => {
+            js::build(shell)?;
+            jvm::dist(shell)?;
+            rust::test(shell)
+        }
         Part::Js => js::test(shell),
+        Part::Jvm => jvm::test(shell),
+        Part::Module => module::test(shell),
         Part::Python => python::test(shell),
         Part::Released => released::test(shell),
     })

@@ -13,7 +13,21 @@ const CONDA_RUST: &str = "1.96.0";
 
 /// Builds the `cdylib` that `selection` names, such as `["-p", "lakepress-js"]`, and gives its file.
 pub fn build(shell: &Shell, selection: &[&str]) -> Result<PathBuf> {
-    let build = cargo(shell)?.args(["build", "--release", "--target", TARGET]).args(selection);
+    build_with(cargo(shell)?, selection)
+}
+
+/// As [`build`], with functions that stay small. Each becomes one method on the JVM, which refuses
+/// a method over 64 KB and does not compile one over 8,000 bytes.
+pub fn build_small_functions(shell: &Shell, selection: &[&str]) -> Result<PathBuf> {
+    // LLVM inlines a function that has one caller unless it costs over 15,000, and that bonus has
+    // no option. Raising the price of an instruction from 5, and the thresholds with it, shrinks it.
+    let flags =
+        "-Cllvm-args=-inline-instr-cost=150 -inline-call-penalty=750 -inline-threshold=2000";
+    build_with(cargo(shell)?.env("CARGO_ENCODED_RUSTFLAGS", flags), selection)
+}
+
+fn build_with(cargo: Cmd<'_>, selection: &[&str]) -> Result<PathBuf> {
+    let build = cargo.args(["build", "--release", "--target", TARGET]).args(selection);
     let mut files = rust::artifacts(build)?.into_iter().flat_map(|artifact| artifact.filenames);
     let module = files.rfind(|file| file.extension() == Some("wasm")).map(PathBuf::from);
     module.context("no .wasm file was built: add `crate-type = [\"cdylib\"]` under [lib]")

@@ -2,8 +2,12 @@
 
 pub mod bad_cases;
 mod cluster;
+#[cfg(feature = "jvm")]
+mod jvm;
 mod naive;
 mod report;
+#[cfg(feature = "jvm")]
+mod script;
 pub mod steady;
 #[cfg(feature = "wasm")]
 mod wasm;

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 pub struct Report {
     results: Vec<Timing>,
     memory: Vec<Memory>,
+    java_heap: Vec<JavaHeap>,
 }
 
 #[derive(Serialize)]
@@ -23,6 +24,15 @@ struct Memory {
     partitions: u64,
     /// Without the tablet lists.
     bytes_per_partition: f64,
+}
+
+/// The heap in use after a full collection, before and after a run of events.
+#[derive(Serialize)]
+pub struct JavaHeap {
+    pub partitions: u64,
+    pub events: usize,
+    pub bytes_before: u64,
+    pub bytes_after: u64,
 }
 
 pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
@@ -52,6 +62,10 @@ impl Report {
     pub fn memory(&mut self, partitions: u64, bytes: u64) {
         self.memory
             .push(Memory { partitions, bytes_per_partition: bytes as f64 / partitions as f64 });
+    }
+
+    pub fn java_heap(&mut self, heap: JavaHeap) {
+        self.java_heap.push(heap);
     }
 
     fn keep(&mut self, case: &str, partitions: u64, time: Duration, pick: fn(u128, u128) -> u128) {
@@ -97,6 +111,7 @@ impl fmt::Display for Report {
             ("naive", "decide", most),
             ("naive", "poll_adaptive", most),
             ("naive", "poll_slowest", most),
+            ("naive", "poll_jvm", most),
             ("poll", "poll", least),
             ("poll_wasmtime", "poll", most),
             ("poll_js", "poll", most),
@@ -105,6 +120,14 @@ impl fmt::Display for Report {
                 let at = if size == most { String::new() } else { format!(" at {size}") };
                 writeln!(f, "  {over} ÷ {under}{at}: {:.1}", top / bottom)?;
             }
+        }
+        for heap in self.java_heap.iter().filter(|it| it.partitions == most) {
+            let [before, after] = [heap.bytes_before, heap.bytes_after].map(|it| it as f64 / 1e6);
+            writeln!(
+                f,
+                "  Java heap over {} events: {before:.1} MB, then {after:.1}",
+                heap.events
+            )?;
         }
         Ok(())
     }

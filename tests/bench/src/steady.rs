@@ -24,6 +24,8 @@ pub fn measure(partitions: u64, cycles: u32, rounds: u32, report: &mut Report) -
     }
     memory(&workload, partitions, report)?;
     drop(workload);
+    #[cfg(feature = "jvm")]
+    crate::jvm::measure(partitions, cycles, report)?;
 
     let adaptive = Cluster { settings: Preset::Adaptive.into(), ..Cluster::usual(partitions) };
     let workload = Workload::record(&adaptive, cycles)?;

@@ -1,18 +1,16 @@
 //! The steady state's polls in Wasmtime and in Node, through the packages that users get.
 
 use crate::report::{Report, timed};
+use crate::script;
 use crate::steady::polls_of;
 use crate::workload::{WARM_UP, Workload};
 use anyhow::{Context, Result, ensure};
 use conformance::built;
-use lakepress_core::{DbId, Event, Partition, PartitionId, SnapshotData};
+use lakepress_core::{PartitionId, SnapshotData};
 use lakepress_wasmtime::{Component, Scheduler};
-use serde_json::json;
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-
-const PARTITIONS_A_LINE: usize = 5_000;
 
 pub fn measure(workload: &Workload, partitions: u64, report: &mut Report) -> Result<()> {
     let data = workload.start.to_data();
@@ -39,7 +37,6 @@ fn in_wasmtime(workload: &Workload, data: &SnapshotData, report: &mut Report) ->
     Ok(())
 }
 
-/// The cluster arrives as events, since its snapshot may be longer than a string can be.
 fn in_node(workload: &Workload, data: &SnapshotData) -> Result<Vec<Duration>> {
     let script = include_str!("../../../bindings/js/scripts/bench.js");
     let mut node = Command::new("node");
@@ -49,14 +46,8 @@ fn in_node(workload: &Workload, data: &SnapshotData) -> Result<Vec<Duration>> {
     let mut input = node.stdin.take().context("no pipe to Node")?;
     let mut send = |line: serde_json::Value| input.write_all(format!("{line}\n").as_bytes());
 
-    let nodes = data.nodes.iter().flatten().map(|it| Event::Node { node: it.id, alive: it.alive });
-    send(json!({"create": [data.settings, data.now_ms], "facts": Vec::from_iter(nodes)}))?;
-    for partitions in data.partitions.chunks(PARTITIONS_A_LINE) {
-        let facts = partitions.iter().flat_map(|partition| facts(partition, data.now_ms));
-        send(json!({"facts": Vec::from_iter(facts)}))?;
-    }
-    let cycles = workload.cycles.iter().map(|it| json!({"events": it.events, "now_ms": it.now_ms}));
-    send(json!({"cycles": Vec::from_iter(cycles)}))?;
+    script::set_up(data).try_for_each(&mut send)?;
+    send(script::cycles(&workload.cycles))?;
     drop(input);
 
     let answer = node.wait_with_output()?.stdout;
@@ -66,12 +57,4 @@ fn in_node(workload: &Workload, data: &SnapshotData) -> Result<Vec<Duration>> {
         cycle.check("JavaScript", started)?;
     }
     Ok(runs[WARM_UP..].iter().map(|(nanos, _)| Duration::from_nanos(*nanos)).collect())
-}
-
-fn facts(it: &Partition, at_ms: u64) -> [Event; 2] {
-    let (partition, table, version, tablets) = (it.id, it.table, it.version, it.tablets.clone());
-    [
-        Event::Partition { partition, table, db: DbId(0), name: None, version, tablets },
-        Event::Loaded { partition, version, scores: it.scores, at_ms },
-    ]
 }

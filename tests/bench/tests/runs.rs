@@ -8,8 +8,8 @@ fn every_case_runs_and_the_contenders_agree() {
         .assert()
         .success();
     let report: serde_json::Value = serde_json::from_slice(&run.get_output().stdout).unwrap();
-    for case in ["naive", "decide", "poll", "poll_adaptive", "poll_wasmtime", "poll_js", "restore"]
-    {
+    let polls = ["poll", "poll_adaptive", "poll_wasmtime", "poll_js", "poll_jvm"];
+    for case in ["naive", "decide", "restore"].into_iter().chain(polls) {
         let results = report["results"].as_array().unwrap().iter();
         let [result] = results.filter(|it| it["case"] == case).collect::<Vec<_>>()[..] else {
             panic!("{case} is not listed once");

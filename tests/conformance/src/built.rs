@@ -23,6 +23,16 @@ pub fn python() -> Result<PathBuf> {
     Ok(command.with_file_name("python"))
 }
 
+/// A command that runs this class of the jar's tests against the released jar.
+pub fn java(class: &str) -> Result<Command> {
+    let jar = find_or_build("target/jvm/lakepress.jar", &["dist", "jar"])?;
+    let tests = jar.with_file_name("built-in/test-classes");
+    let home = env::var_os("JAVA_HOME").map(PathBuf::from);
+    let mut java = Command::new(home.map_or("java".into(), |home| home.join("bin/java")));
+    java.arg("-cp").arg(env::join_paths([jar, tests])?).arg(format!("lakepress.{class}"));
+    Ok(java)
+}
+
 /// The component of the policy crate in this folder of the checkout.
 pub fn policy(folder: &str) -> Result<PathBuf> {
     let file = format!("target/wasm/{}.wasm", folder.replace('/', "-"));

@@ -1,4 +1,4 @@
-//! The npm package in Node or the wheel in Python, reached through its public functions.
+//! The npm package, the wheel or the jar, reached through its public functions.
 
 use crate::built;
 use anyhow::{Context, Result};
@@ -32,6 +32,12 @@ impl Interpreter {
         let mut python = Command::new(built::python()?);
         python.args(["-I", "-c", script]);
         Self::start(python).context("cannot run Python: run `cargo xtask dist wheel`")
+    }
+
+    /// Starts a JVM with the jar.
+    pub fn jvm() -> Result<Self> {
+        let java = built::java("ConformanceHost")?;
+        Self::start(java).context("cannot run `java`: install Java 17 or later")
     }
 
     fn start(mut command: Command) -> Result<Self> {

@@ -32,6 +32,8 @@ enum HostKind {
     Js,
     /// The wheel, in Python
     Python,
+    /// The jar, in Java
+    Jvm,
     /// The component, in Wasmtime
     #[cfg(feature = "wasmtime")]
     Wasmtime,
@@ -63,6 +65,7 @@ fn run_all(arguments: &Arguments) -> Result<bool> {
         HostKind::Rust => run_in(Scheduler::new(Settings::default(), 0), &files, trace),
         HostKind::Js => run_in(Interpreter::node()?, &files, trace),
         HostKind::Python => run_in(Interpreter::python()?, &files, trace),
+        HostKind::Jvm => run_in(Interpreter::jvm()?, &files, trace),
         #[cfg(feature = "wasmtime")]
         HostKind::Wasmtime => {
             let component = lakepress_wasmtime::Component::load(conformance::built::component()?)?;

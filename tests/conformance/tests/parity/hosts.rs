@@ -13,12 +13,13 @@ static COMPONENT: LazyLock<Component> =
 
 pub struct Hosts {
     rust: Scheduler,
-    node: Interpreter,
+    /// The npm package and the jar.
+    packages: [Interpreter; 2],
     typed: Sandboxed,
     text: Sandboxed,
 }
 
-fn from_node<T>(answer: anyhow::Result<T>) -> Result<T, Error> {
+fn from_package<T>(answer: anyhow::Result<T>) -> Result<T, Error> {
     answer.map_err(|error| error.downcast().unwrap())
 }
 
@@ -38,7 +39,8 @@ impl Hosts {
     pub fn start() -> Self {
         let sandboxed = || Sandboxed::restore_json(&COMPONENT, "{}").unwrap();
         let rust = Scheduler::new(Settings::default(), 0);
-        Self { rust, node: Interpreter::node().unwrap(), typed: sandboxed(), text: sandboxed() }
+        let packages = [Interpreter::node().unwrap(), Interpreter::jvm().unwrap()];
+        Self { rust, packages, typed: sandboxed(), text: sandboxed() }
     }
 
     pub fn play(&mut self, lines: &[Line]) {
@@ -54,7 +56,9 @@ impl Hosts {
 
     pub fn restore(&mut self, data: &SnapshotData) {
         self.rust = Scheduler::restore(Snapshot::new(data.clone()).unwrap());
-        self.node.load(data.clone()).unwrap();
+        for package in &mut self.packages {
+            package.load(data.clone()).unwrap();
+        }
         self.typed = Sandboxed::restore(&COMPONENT, data).unwrap();
         self.text = Sandboxed::restore_json(&COMPONENT, &json::to_string(data)).unwrap();
     }
@@ -63,7 +67,9 @@ impl Hosts {
         let text = events.to_string();
         let expected = json::read::<Vec<Event>>(&text).and_then(|it| self.apply_typed(&it));
         assert_eq!(from_component(self.text.apply_json(&text)), expected, "{text}");
-        assert_eq!(from_node(self.node.call("apply", events)), unplaced(&expected), "{text}");
+        for package in &mut self.packages {
+            assert_eq!(from_package(package.call("apply", events)), unplaced(&expected), "{text}");
+        }
         expected
     }
 
@@ -77,24 +83,34 @@ impl Hosts {
         let expected = self.rust.poll(now_ms);
         assert_eq!(self.typed.poll(now_ms).unwrap(), expected);
         assert_eq!(self.text.poll_json(now_ms).unwrap(), json::to_string(&expected));
-        let object: Value = self.node.call("poll", now_ms).unwrap();
-        assert_eq!(object, json!(expected));
+        for package in &mut self.packages {
+            assert_eq!(package.call::<Value>("poll", now_ms).unwrap(), json!(expected));
+        }
     }
 
     /// Compares all that can be asked without a change, and gives the snapshot.
     pub fn look(&mut self) -> SnapshotData {
         let data = self.rust.snapshot().to_data();
         // JavaScript has one kind of number, so a setting of 5.0 comes back as 5.
-        assert_eq!(Snapshot::new(self.node.save().unwrap()).unwrap().to_data(), data);
+        for package in &mut self.packages {
+            assert_eq!(Snapshot::new(package.save().unwrap()).unwrap().to_data(), data);
+        }
         assert_eq!(self.typed.snapshot().unwrap(), data);
         assert_eq!(self.text.snapshot().unwrap(), data);
 
         let explained: Vec<_> = self.rust.explain(data.now_ms).partitions().collect();
-        assert_eq!(self.node.call::<Vec<Explanation>>("explain", data.now_ms).unwrap(), explained);
+        for package in &mut self.packages {
+            assert_eq!(
+                package.call::<Vec<Explanation>>("explain", data.now_ms).unwrap(),
+                explained
+            );
+        }
         assert_eq!(self.text.explain_all(data.now_ms).unwrap(), explained);
 
         for txn in data.jobs.iter().filter_map(|job| job.txn) {
-            assert_eq!(self.node.cancel_job(txn).unwrap(), self.rust.cancel(txn));
+            for package in &mut self.packages {
+                assert_eq!(package.cancel_job(txn).unwrap(), self.rust.cancel(txn));
+            }
             assert_eq!(self.typed.cancel(txn).unwrap(), self.rust.cancel(txn));
         }
         data
@@ -103,7 +119,13 @@ impl Hosts {
     pub fn decide(&mut self, snapshot: &Value) -> Result<Decisions, Error> {
         let text = snapshot.to_string();
         let expected = self.decide_text(&text);
-        assert_eq!(from_node(self.node.call("decide", snapshot)), unplaced(&expected), "{text}");
+        for package in &mut self.packages {
+            assert_eq!(
+                from_package(package.call("decide", snapshot)),
+                unplaced(&expected),
+                "{text}"
+            );
+        }
         if let Ok(data) = json::read(&text) {
             assert_eq!(self.decide_typed(&data), expected);
         }
@@ -113,7 +135,9 @@ impl Hosts {
     pub fn decide_text(&mut self, text: &str) -> Result<Decisions, Error> {
         let expected = json::snapshot(text).map(|snapshot| decide(&snapshot));
         assert_eq!(from_component(COMPONENT.decide_json(text)), expected, "{text}");
-        assert_eq!(from_node(self.node.call("decide", text)), expected, "{text}");
+        for package in &mut self.packages {
+            assert_eq!(from_package(package.call("decide", text)), expected, "{text}");
+        }
         expected
     }
 

@@ -1,4 +1,4 @@
-//! Rust, JavaScript and both entry points of the component decide alike and refuse alike.
+//! Rust, JavaScript, Java and both entry points of the component decide alike and refuse alike.
 
 mod damage;
 mod hosts;
