@@ -7,7 +7,7 @@
 use anyhow::{Context, Result};
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToUpperCamelCase};
 use serde_json::{Map, Value};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const HEADER: &str = "// Generated from lakepress's Rust types.\npackage lakepress;\n\n\
                       import java.util.List;\nimport java.util.Optional;\n\n";
@@ -79,7 +79,12 @@ impl Schemas<'_> {
             return if is_class { vec![Type::document(name)] } else { self.types(target) };
         }
         if let Some(cases) = schema["allOf"].as_array().or(schema["anyOf"].as_array()) {
-            return cases.iter().flat_map(|case| self.types(case)).collect();
+            // Java cannot overload a method on two lists, or on two kinds of string.
+            let mut seen = BTreeSet::new();
+            let types = cases.iter().flat_map(|case| self.types(case));
+            return types
+                .filter(|it| seen.insert(it.name.split('<').next().map(String::from)))
+                .collect();
         }
         if words(schema).is_some() {
             return vec![Type::scalar("String", "String", "String")];
