@@ -52,8 +52,9 @@ fn warm(mut data: SnapshotData) -> Result<Scheduler> {
     data.nodes = Some(Vec::new());
     let mut scheduler = Scheduler::restore(Snapshot::new(data)?);
     ensure!(scheduler.poll(START_MS).starts.is_empty(), "a job started without a node");
-    (0..NODES)
-        .try_for_each(|id| scheduler.apply(&Event::Node { node: NodeId(id), alive: true }))?;
+    (0..NODES).try_for_each(|id| {
+        scheduler.apply(&Event::Node { node: NodeId(id), alive: true }).map(drop)
+    })?;
     Ok(scheduler)
 }
 
@@ -77,7 +78,7 @@ fn mass_drop(data: SnapshotData) -> Result<Duration> {
     drops.extend(second.iter().map(|it| Event::PartitionDropped { partition: it.id }));
     let (partitions, mut scheduler) = (data.partitions.len(), warm(data)?);
     let (time, decisions) = timed(|| {
-        scheduler.apply_all(&drops).map(|()| [LATER_MS, LATER_MS + 1].map(|at| scheduler.poll(at)))
+        scheduler.apply_all(&drops).map(|_| [LATER_MS, LATER_MS + 1].map(|at| scheduler.poll(at)))
     });
     ensure!(decisions?[0].forgets.len() == partitions, "some partitions were not forgotten");
     Ok(time)
@@ -90,8 +91,7 @@ fn mass_db_drop(mut data: SnapshotData) -> Result<Duration> {
     data.tables = data.partitions.iter().map(|it| Table::new(it.table, DbId(it.id.0))).collect();
     let drops: Vec<_> = data.tables.iter().map(|it| Event::DbDropped { db: it.db }).collect();
     let mut scheduler = warm(data)?;
-    let (time, decisions) =
-        timed(|| scheduler.apply_all(&drops).map(|()| scheduler.poll(LATER_MS)));
+    let (time, decisions) = timed(|| scheduler.apply_all(&drops).map(|_| scheduler.poll(LATER_MS)));
     ensure!(decisions?.forgets.len() == drops.len(), "some partitions were not forgotten");
     Ok(time)
 }
@@ -122,7 +122,7 @@ fn leftovers_end(mut data: SnapshotData) -> Result<Duration> {
             |(&Leftover { txn, partition, .. }, at_ms)| {
                 let (version, scores) = (Version(2), None);
                 let published = Event::Published { txn, partition, version, scores, at_ms };
-                scheduler.apply(&published).map(|()| drop(scheduler.poll(at_ms)))
+                scheduler.apply(&published).map(|_| drop(scheduler.poll(at_ms)))
             },
         )
     });
@@ -156,7 +156,7 @@ fn wide_partition_moves(mut data: SnapshotData) -> Result<Duration> {
     fastrand::Rng::with_seed(1).shuffle(&mut tablets);
     data.partitions[0].tablets = tablets;
     let mut scheduler = warm(data)?;
-    let (time, applied) = timed(|| scheduler.apply_all(&moves).map(|()| scheduler.poll(START_MS)));
+    let (time, applied) = timed(|| scheduler.apply_all(&moves).map(|_| scheduler.poll(START_MS)));
     applied?;
     let tablets = scheduler.to_data().partitions.swap_remove(0).tablets;
     ensure!(tablets.iter().all(|it| it.node.is_none()), "some tablets did not move");
@@ -169,7 +169,7 @@ fn threshold_change(data: SnapshotData) -> Result<Duration> {
         SettingsData::default().with("lake_compaction_score_selector_min_score", 50),
     );
     let (time, decisions) =
-        timed(|| scheduler.apply(&change).map(|()| scheduler.poll(START_MS + 1)));
+        timed(|| scheduler.apply(&change).map(|_| scheduler.poll(START_MS + 1)));
     ensure!(!decisions?.starts.is_empty(), "nothing started under the new threshold");
     Ok(time)
 }

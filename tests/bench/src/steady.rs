@@ -91,7 +91,7 @@ fn memory(workload: &Workload, partitions: u64, report: &mut Report) -> Result<(
     let held = allocation_counter::measure(|| {
         let mut scheduler = Scheduler::restore(workload.start.clone());
         let ran = workload.cycles.iter().try_for_each(|cycle| {
-            scheduler.apply_all(&cycle.events).map(|()| drop(scheduler.poll(cycle.now_ms)))
+            scheduler.apply_all(&cycle.events).map(|_| drop(scheduler.poll(cycle.now_ms)))
         });
         outcome = Some(ran.map(|()| scheduler));
     });
