@@ -54,7 +54,7 @@ fn each_ageing_period_counts_as_a_doubling() {
 fn loaded_every(seconds: f64, mut partition: Value) -> Value {
     let speed = json!({"ratio": 1, "best": 1});
     partition["learned"] =
-        json!({"loaded_ms": NOW_MS, "gaps_s": 10.0 * seconds, "rises": 10, "speed": speed});
+        json!({"loaded_ms": NOW_MS, "gaps_s": 10.0 * seconds, "rises": 10, "measured": true, "speed": speed});
     partition
 }
 
