@@ -53,8 +53,7 @@ fn each_ageing_period_counts_as_a_doubling() {
 /// Loads have raised its score by one in this many seconds.
 fn loaded_every(seconds: f64, mut partition: Value) -> Value {
     let speed = json!({"ratio": 1, "best": 1});
-    partition["learned"] =
-        json!({"loaded_ms": NOW_MS, "gaps_s": 10.0 * seconds, "rises": 10, "measured": true, "speed": speed});
+    partition["learned"] = json!({"loaded_ms": NOW_MS, "gaps_s": 10.0 * seconds, "rises": 10, "measured": true, "speed": speed});
     partition
 }
 
@@ -123,7 +122,8 @@ fn the_quickest_node_gives_the_speed_unless_it_may_have_had_no_work() {
     // A tablet at 20 is estimated at 5 s.
     assert_eq!(speed_after(json!(20), [10_000, 50_000]).ratio, 2.0);
     let skewed = json!({"avg": 20, "p50": 1, "max": 90});
-    assert_eq!(speed_after(skewed, [10_000, 50_000]).ratio, 10.0);
+    // One at 90 is estimated at 19 s.
+    assert_eq!(speed_after(skewed, [100, 57_000]).ratio, 3.0);
 }
 
 #[test]

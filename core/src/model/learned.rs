@@ -42,6 +42,8 @@ documents! {
         pub gain: f64,
         /// Their predicted thread-seconds, summed in the same way.
         pub work_s: f64,
+        /// How long a tablet of a typical recent job took, or 0 before any.
+        pub typical_tablet_s: f64,
         /// The estimated threads of a node whose threads were not reported, or 0 before any.
         pub threads: f64,
         /// The threads that such a node has been seen to have.
@@ -67,6 +69,8 @@ documents! {
         pub wait_ms: u64,
         /// The hot tablets that its node owed once it was sent.
         pub tablets_owed: u32,
+        /// Whether earlier tasks should still hold threads of its node while it runs.
+        pub shares_node: bool,
         /// Whether it should leave its node no free thread.
         pub fills_node: bool,
         /// Whether its node has answered a later task.
@@ -146,6 +150,14 @@ impl ClusterLearned {
         self.gain = (kept * self.gain + gain).min(f64::MAX);
         self.work_s = (kept * self.work_s + work_s).min(f64::MAX);
         self.started_ms = now_ms;
+    }
+
+    /// The mean is geometric, so that a few long jobs hardly move it.
+    pub(crate) fn note_tablet_time(&mut self, tablet_s: f64) {
+        self.typical_tablet_s = match self.typical_tablet_s {
+            0.0 => tablet_s,
+            typical_s => libm::pow(typical_s, 0.98) * libm::pow(tablet_s, 0.02),
+        };
     }
 
     /// A clock that has stepped back counts as quiet too, so that it cannot prolong a wait.

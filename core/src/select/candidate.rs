@@ -9,7 +9,7 @@ use crate::state::{PartitionState, State, Stats};
 use core::fmt;
 
 /// A StarRocks node merges no fewer segments than this.
-const MERGED_FROM_SCORE: f64 = 5.0;
+pub(super) const MERGED_FROM_SCORE: f64 = 5.0;
 
 /// What a policy sees of a partition.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! How long a partition's tablets take to compact: a built-in estimate, times what was measured.
 
-use super::candidate::{Candidate, Piece};
-use crate::model::Speed;
+use super::candidate::{Candidate, MERGED_FROM_SCORE, Piece};
+use crate::model::{Scores, Speed};
 
 const FIXED_S: f64 = 1.0;
 const OPEN_SEGMENT_S: f64 = 0.05;
@@ -34,6 +34,27 @@ pub struct Predictor {
     speed: Option<Speed>,
     /// The seconds in which loads raise the partition's score by one, as of its last load.
     pub seconds_per_point: f64,
+    skew: Option<Skew>,
+}
+
+/// A few tablets have far more to merge than the rest, and the host has not said which.
+#[derive(Clone, Copy, Debug)]
+struct Skew {
+    /// The share of tablets at the highest score that explains the mean.
+    hot_share: f64,
+    hot_score: f64,
+    cold_score: f64,
+}
+
+impl Skew {
+    fn of(candidate: &Candidate) -> Option<Self> {
+        let Scores { avg, p50, max } = candidate.scores()?;
+        (avg < max / 2.0 && !candidate.has_tablet_scores()).then(|| {
+            let (cold_score, one) = (p50.min(avg), 1.0 / candidate.tablets().len().max(1) as f64);
+            let hot_share = ((avg - cold_score) / (max - cold_score)).max(one);
+            Self { hot_share, hot_score: max, cold_score }
+        })
+    }
 }
 
 impl Predictor {
@@ -45,6 +66,7 @@ impl Predictor {
             speed: learned.and_then(|learned| learned.speed),
             seconds_per_point: loaded
                 .map_or(UNKNOWN_SECONDS_PER_POINT, |it| it.seconds_per_point(it.loaded_ms)),
+            skew: Skew::of(candidate),
         }
     }
 
@@ -61,7 +83,26 @@ impl Predictor {
         self.speed.is_some()
     }
 
+    /// Whether it is known which tablets have the work.
+    pub fn work_is_located(&self) -> bool {
+        self.skew.is_none()
+    }
+
+    /// The tablet as it would be if it had the most to merge that it may have.
+    pub fn at_worst(&self, piece: &Piece) -> Piece {
+        Piece { score: self.skew.map_or(piece.score, |skew| skew.hot_score), ..*piece }
+    }
+
+    /// The time to expect, which for a tablet that may be hot or cold lies between the two.
     pub fn tablet_s(&self, piece: &Piece) -> f64 {
+        let hot_s = self.exact_s(&self.at_worst(piece));
+        let Some(Skew { hot_share, cold_score: score, .. }) = self.skew else { return hot_s };
+        let cold_s = self.exact_s(&Piece { score, has_work: score >= MERGED_FROM_SCORE, ..*piece });
+        hot_share * hot_s + (1.0 - hot_share) * cold_s
+    }
+
+    /// The time of a tablet that is just as described.
+    pub fn exact_s(&self, piece: &Piece) -> f64 {
         let ratio = match (self.speed, piece.bytes) {
             _ if !piece.has_work => return NO_WORK_S,
             (Some(speed), _) => speed.ratio.into(),

@@ -1,11 +1,14 @@
 //! Learning how fast partitions are loaded, how long their jobs take, and how many threads nodes have.
 
 use super::State;
+use crate::model::limits::later;
 use crate::model::{Forecast, Job, NodeId, PartitionId, Speed, TaskState};
 use alloc::vec::Vec;
 
 /// The most threads that a node is estimated to have.
 const MAX_THREADS: u16 = 256;
+/// The least. Tasks that are merely mispredicted would otherwise talk it down to one.
+const MIN_THREADS: f64 = 4.0;
 /// A task has queued if it took this much longer than the quickest of its kind.
 const LATE_RATIO: f64 = 1.1;
 /// Until a task of its kind has been timed, being on time proves little, and the estimate stops here.
@@ -87,8 +90,8 @@ impl State {
         let nodes = self.nodes.alive_count().max(1) as f64;
         let share = (f64::from(task.hot_tablets) / threads).min(1.0) / nodes;
         let step = (0.2 + libm::exp(-learned.overshoots / 2.0)) * share;
-        if is_late && task.tablets_owed > learned.threads_seen.into() {
-            learned.threads = (threads * libm::exp(-step)).max(1.0);
+        if is_late && task.shares_node && task.tablets_owed > learned.threads_seen.into() {
+            learned.threads = (threads * libm::exp(-step)).max(MIN_THREADS);
             learned.overshoots += share;
         } else if !is_late && task.fills_node && (speed.is_some() || threads < MAX_UNPROVEN_THREADS)
         {
@@ -101,6 +104,10 @@ impl State {
     fn learn_from_job(&mut self, id: PartitionId) -> Option<()> {
         let job = self.jobs.get(id).filter(|job| !job.awaits_nodes())?;
         let sample = speed_of(job)?;
+        let estimates_ms =
+            job.tasks.iter().filter_map(|task| Some(task.forecast.as_ref()?.estimate_ms));
+        self.learned
+            .note_tablet_time(f64::from(sample.ratio) * estimates_ms.max()? as f64 / 1_000.0);
         let partition = self.partitions.get_mut(id)?;
         let table = partition.table;
         let learned = partition.learned_mut();
@@ -122,7 +129,8 @@ fn speed_of(job: &Job) -> Option<Speed> {
             continue;
         }
         let since_sent_ms = answered_ms.saturating_sub(job.started_ms).max(1) as f32;
-        let began_ms = forecast.end_ms().saturating_sub(forecast.duration_ms()).max(job.started_ms);
+        let began_ms = forecast.end_ms().saturating_sub(forecast.duration_ms());
+        let began_ms = began_ms.max(later(job.started_ms, forecast.wait_ms));
         // A wait that was predicted too long must not make the work look like nothing.
         let ran_ms = (answered_ms.saturating_sub(began_ms) as f32).max(since_sent_ms / 2.0);
         let estimate_ms = forecast.estimate_ms.max(1) as f32;

@@ -43,6 +43,7 @@ pub fn cluster(learned: &ClusterLearned, budget: &Budget) -> Checked {
     time("learned.started_ms", learned.started_ms)?;
     number("learned.gain", learned.gain)?;
     number("learned.work_s", learned.work_s)?;
+    number("learned.typical_tablet_s", learned.typical_tablet_s)?;
     number("learned.threads", learned.threads)?;
     number("learned.overshoots", learned.overshoots)?;
     bytes("budget.owed_bytes", Some(budget.owed_bytes))?;

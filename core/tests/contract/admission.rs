@@ -111,6 +111,18 @@ fn a_score_below_10_must_be_worth_its_work() {
 }
 
 #[test]
+fn long_jobs_for_low_scores_leave_half_of_a_node_to_short_ones() {
+    // A tablet at 9 takes 2.8 s.
+    let starts = |typical_s: f64, score, tablets| {
+        let partitions = (1..=4).map(|id| on(id, score, &vec![1; tablets])).collect();
+        let learned = json!({"learned": {"typical_tablet_s": typical_s}});
+        starts_of(with(with_tasks(4, &[vec![]], partitions), learned)).len()
+    };
+    assert_eq!([starts(0.29, 9, 1), starts(0.27, 9, 1), starts(0.27, 9, 3)], [4, 2, 1]);
+    assert_eq!(starts(0.27, 10, 1), 4);
+}
+
+#[test]
 fn any_job_is_worth_it_after_a_quiet_minute() {
     let mut scheduler = scheduler(at_rate(1e9, loaded(&[0], vec![on(1, 9, &[1])])));
     assert_eq!(scheduler.poll(NOW_MS).next_poll_ms, Some(NOW_MS + 59_000));

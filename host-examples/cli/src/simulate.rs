@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
             "groups": groups,
         }));
     }
-    out.line(format_args!("{name} under {} for {duration}, seed {seed}", settings.preset()))?;
+    out.line(format_args!("{name} under {} for {duration}, seed {seed}", settings.preset_name()))?;
     out.table("", ["metric", "value"], rows(&metrics))?;
     if groups.len() > 1 {
         let header = ["group", "mean score", "p99", "peak", "longest wait", "rewritten", "commits"];

@@ -55,7 +55,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
         Goal::P99 => P99_SCORE,
         Goal::Reads => READ_SCORE,
     };
-    let contender = Contender::new(base.preset().name(), base.clone());
+    let contender = Contender::new(base.preset_name(), base.clone());
     let tuning = study::tune(&scenario, &contender, search, &Batch::new(&arguments.threads, 0)?)
         .map_err(Error::from_boxed)?;
     if out.wants_json {
@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
             "gains": tuning.gains().into_iter().map(entry).collect::<Vec<_>>(),
         }));
     }
-    let (name, preset, count) = (&scenario.name, base.preset(), tuning.trials.len());
+    let (name, preset, count) = (&scenario.name, base.preset_name(), tuning.trials.len());
     let seeds = arguments.seeds;
     out.line(format_args!("{name} under {preset}: {count} trials; seeds for each: {seeds}"))?;
     print(&tuning, &base, out)?;
@@ -94,8 +94,9 @@ fn print(tuning: &Tuning, base: &Settings, out: &mut Output) -> Result<()> {
     }
     out.line("To apply the last row:")?;
     best.changes.iter().try_for_each(|(key, value)| {
+        let own_key = base.release().map_or(*key, |release| release.own_name(key));
         out.line(match base.preset() != Preset::Adaptive && base.get(key)?.in_starrocks {
-            true => format!("  ADMIN SET FRONTEND CONFIG (\"{key}\" = \"{value}\");"),
+            true => format!("  ADMIN SET FRONTEND CONFIG (\"{own_key}\" = \"{value}\");"),
             false => format!("  --set {key}={value}"),
         })
     })

@@ -57,10 +57,10 @@ fn simulate_from_a_snapshot_states_what_it_assumes() {
 
 #[test]
 fn compare_shows_the_runs_of_simulate_on_any_number_of_threads() {
-    let command = "compare - --seeds 2 --policy starrocks-3.5,adaptive+node_busy_tablets=3";
+    let command = "compare - --seeds 2 --policy starrocks-3.5,adaptive+table_turn_ms=3000";
     let compared = json_of(&format!("{command} --threads 1"));
     assert_eq!(compared, json_of(&format!("{command} --threads 3")));
-    let alone = json_of("simulate - --seed 1 --policy adaptive --set node_busy_tablets=3");
+    let alone = json_of("simulate - --seed 1 --policy adaptive --set table_turn_ms=3000");
     assert_eq!(compared["results"][1]["runs"][1], alone["metrics"]);
     let mean = |policy: usize, seed: usize| {
         compared["results"][policy]["runs"][seed]["mean_score"].as_f64().unwrap()
@@ -68,6 +68,37 @@ fn compare_shows_the_runs_of_simulate_on_any_number_of_threads() {
     let expected = (mean(1, 0) / mean(0, 0) + mean(1, 1) / mean(0, 1)) / 2.0;
     let ratio = compared["ratios"][0]["mean_score"]["mean"].as_f64().unwrap();
     assert!((ratio - expected).abs() < 1e-9);
+}
+
+#[test]
+fn simulate_writes_a_snapshot_to_explain() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("end.json").display().to_string();
+    for (flags, tells) in [("", true), ("--blind --all-tablets", false)] {
+        lakepress(&format!("simulate - --policy adaptive --seconds 50 --snapshot {path} {flags}"))
+            .unwrap();
+        let snapshot: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        assert_eq!(snapshot["now_ms"], 50_000);
+        assert_eq!(snapshot["nodes"][0]["threads"] == 4, tells);
+        assert_eq!(snapshot["partitions"][0].get("tablet_stats").is_some(), tells);
+        assert!(lakepress(&format!("explain {path} 3")).unwrap().contains("t.p3"));
+        assert!(lakepress(&format!("simulate --from {path} --seconds 50 --check-laws")).is_ok());
+    }
+}
+
+#[test]
+fn compare_writes_out_the_worst_generated_clusters_which_run_the_same_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let (at, policies) = (
+        folder.path().display(),
+        "--policy starrocks-3.5,starrocks-4.1+lake_compaction_max_tasks=1",
+    );
+    let compared = json_of(&format!("compare --clusters 2 --seed 14 {policies} --worst {at}"));
+    let worst = &compared["ratios"][0]["worst"][0];
+    assert!(worst["ratio"].as_f64() > compared["ratios"][0]["worst"][1]["ratio"].as_f64());
+    let name = worst["scenario"].as_str().unwrap();
+    let again = json_of(&format!("compare {at}/{name}.toml --seeds 1 {policies}"));
+    assert_eq!(again["ratios"][0]["worst"][0], *worst);
 }
 
 #[test]
@@ -114,7 +145,10 @@ fn mistakes_are_named() {
         ("simulate README.md", "README.md: line 3"),
         ("simulate steady --seconds 0", "duration_s"),
         ("compare - --policy fast", "no such file or preset"),
-        ("compare - --policy adaptive+node_busy_tablet=3", "did you mean `node_busy_tablets`"),
+        ("compare - --policy adaptive+table_turn_m=3", "did you mean `table_turn_ms`"),
+        ("compare - --clusters 2", "cannot be used with"),
+        ("compare --worst out", "--clusters"),
+        ("simulate --from host-examples/cli/examples/cluster.json --blind", "the snapshot says"),
         ("compare - --seeds 0", "--seeds"),
     ] {
         let error = lakepress(arguments).unwrap_err();

@@ -5,6 +5,7 @@ use crate::model::{NodeId, Reason};
 use crate::select::cost::Predictor;
 use crate::select::{Candidate, Context, urgency};
 use crate::settings::Selector;
+use alloc::vec::Vec;
 
 /// Waiting in a node's queue may add this share to a partition's score.
 const WAIT_SHARE: f64 = 0.05;
@@ -50,9 +51,7 @@ impl Blocker {
 
 impl NodeLoads {
     pub fn blocker<P>(&self, context: &Context<P>, candidate: &Candidate) -> Option<Blocker> {
-        if must_pay(context, candidate)
-            && urgency::of(candidate, &Predictor::latest(candidate)) < WORTH_SHARE * self.going_rate
-        {
+        if must_pay(context, candidate) && !self.is_worth_it(candidate) {
             return Some(Blocker::NotWorthIt);
         }
         let patience_ms = patience_ms(candidate, self.now_ms);
@@ -81,6 +80,28 @@ impl NodeLoads {
         } else {
             claimed.map(Blocker::NodeClaimed)
         }
+    }
+
+    /// From now on in this cycle, every job counts as worth its work.
+    pub fn waive_worth(&mut self) {
+        (self.going_rate, self.long_ms) = (0.0, u64::MAX);
+    }
+
+    /// A job for a low score must gain enough for its work. If it is long, it must also not join
+    /// other long ones on more than half of a node's threads: the short ones would all wait for it.
+    fn is_worth_it(&self, candidate: &Candidate) -> bool {
+        let predictor = Predictor::latest(candidate);
+        if urgency::of(candidate, &predictor) < WORTH_SHARE * self.going_rate {
+            return false;
+        }
+        let long =
+            candidate.pieces().filter(|it| 1_000.0 * predictor.tablet_s(it) > self.long_ms as f64);
+        let mut nodes: Vec<_> = long.filter_map(|piece| self.find(piece.node?)).collect();
+        nodes.sort_unstable();
+        nodes.chunk_by(|a, b| a == b).all(|own| {
+            let load = &self.nodes[own[0]];
+            load.long_tablets == 0 || load.long_tablets + own.len() <= load.threads / 2
+        })
     }
 
     /// Keeps a passed-over partition's busy nodes from those behind it. Otherwise jobs that are

@@ -92,7 +92,7 @@ fn start_in_order<'a, P>(
             }
             let candidate = context.candidate(partition, cycle.stats(partition));
             let priority = Some(candidate.table_options().priority);
-            // Within one priority the queue is in order of worth, so the rest need no reckoning.
+            // Within one priority the queue is in order of worth, so the low scores behind it wait too.
             let blocker =
                 match left_out_priority == priority && admission::must_pay(context, &candidate) {
                     true => Some(Blocker::NotWorthIt),
@@ -103,7 +103,8 @@ fn start_in_order<'a, P>(
                 Some(Blocker::NotWorthIt) => {
                     (left_out, left_out_priority) = (left_out + 1, priority);
                     if left_out == MAX_LEFT_OUT {
-                        (loads.going_rate, left_out_priority) = (0.0, None);
+                        loads.waive_worth();
+                        left_out_priority = None;
                     }
                     continue;
                 }

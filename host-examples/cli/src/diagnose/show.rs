@@ -46,7 +46,9 @@ pub fn report(report: &Report, all: bool, out: &mut Output) -> Result<()> {
     partitions(report, all, out)?;
     if !report.missing.is_empty() {
         out.line("")?;
-        out.line("Not given; run these to settle the rest (`lakepress diagnose --sql` prints them all)")?;
+        out.line(
+            "Not given; run these to settle the rest (`lakepress diagnose --sql` prints them all)",
+        )?;
     }
     for missing in &report.missing {
         out.line(format_args!("  {}", missing.sql))?;
