@@ -12,7 +12,8 @@ fn assert_caught(sign: &str, bug: fn(&mut Decisions, &Snapshot)) {
         simulation
     };
     // Odd seeds, where no comparison with `decide` can notice the bug first.
-    let failure = (1..200).step_by(2).find_map(|seed| run_prepared(seed, with_bug).err()).unwrap();
+    let failure =
+        (1..2_000).step_by(2).find_map(|seed| run_prepared(seed, with_bug).err()).unwrap();
     assert!(failure.cause.contains(sign), "{failure}");
     assert!(matches!(failure.trace[..], [Line::Snapshot(_), .., Line::Poll(_)]));
 }
@@ -116,5 +117,25 @@ fn a_job_that_never_ends_is_caught() {
         decisions.commits.clear();
         let Decisions { releases, aborts, .. } = decisions;
         releases.retain(|partition| aborts.iter().any(|abort| abort.partition == *partition));
+    });
+}
+
+#[test]
+fn ignoring_windows_is_caught() {
+    assert_caught("Window", |decisions, before| {
+        let mut settings = before.settings().clone();
+        settings.set("windows", "").unwrap();
+        if decisions.is_empty() {
+            *decisions = decide(&before.clone().with_settings(settings));
+        }
+    });
+}
+
+#[test]
+fn forgetting_the_bytes_owed_is_caught() {
+    assert_caught("Budget", |decisions, before| {
+        if decisions.is_empty() {
+            *decisions = deluded(before, |it| it.budget = Default::default());
+        }
     });
 }
