@@ -20,11 +20,11 @@ pub fn of(candidate: &Candidate, predictor: &Predictor) -> f64 {
     gain / predictor.work_s(candidate) / f64::from(1 << halvings)
 }
 
-/// What a job gains, for the going rate. It grows more slowly than in a rank, so that a burst does
-/// not price out all low scores long after it has been cleared.
+/// What a job gains, for the going rate. A high score counts for no more than the least such, so
+/// that a backlog on one node does not price out the low scores on all others.
 pub fn plain_gain(candidate: &Candidate, predictor: &Predictor) -> f64 {
-    let score = max_score(candidate);
-    score * score.min(HIGH_SCORE) * value(candidate, predictor)
+    let score = max_score(candidate).min(HIGH_SCORE);
+    score * score * value(candidate, predictor)
 }
 
 /// A point of score is worth more where it takes longer to come back, and where more reads meet it.

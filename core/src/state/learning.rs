@@ -91,7 +91,12 @@ impl State {
         let share = (f64::from(task.hot_tablets) / threads).min(1.0) / nodes;
         let step = (0.2 + libm::exp(-learned.overshoots / 2.0)) * share;
         if is_late && task.shares_node && task.tablets_owed > learned.threads_seen.into() {
-            learned.threads = (threads * libm::exp(-step)).max(MIN_THREADS);
+            // The pace at which the node got through what it owed shows this many threads. Without
+            // that floor, the many late answers after one overshoot would halve it again and again.
+            let since_sent_ms = self.now_ms.saturating_sub(started_ms).max(1) as f64;
+            let shown =
+                f64::from(task.tablets_owed) * speed.map_or(0.0, quickest_ms) / since_sent_ms;
+            learned.threads = (threads * libm::exp(-step)).max(shown.min(threads)).max(MIN_THREADS);
             learned.overshoots += share;
         } else if !is_late && task.fills_node && (speed.is_some() || threads < MAX_UNPROVEN_THREADS)
         {

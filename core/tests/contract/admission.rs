@@ -103,10 +103,10 @@ fn overdue_tasks_leave_one_thread_once_they_are_overtaken_or_their_node_is_due_a
 
 #[test]
 fn a_score_below_10_must_be_worth_its_work() {
-    // At 9 its urgency is 81 x 1.729 x sqrt(10) / 2.8 s, which is 0.55 of 287.6.
+    // At 9 its urgency is 81 x 1.729 x sqrt(10) / 2.8 s, which is 0.6 of 263.6.
     let cluster = |rate, score| at_rate(rate, loaded(&[0], vec![on(1, score, &[1])]));
-    assert_eq!(starts_of(cluster(287.0, 9)), [1]);
-    assert_eq!(why(cluster(288.0, 9), 1).0, Reason::NOT_WORTH_IT);
+    assert_eq!(starts_of(cluster(263.0, 9)), [1]);
+    assert_eq!(why(cluster(264.0, 9), 1).0, Reason::NOT_WORTH_IT);
     assert_eq!(starts_of(cluster(1e9, 10)), [1]);
 }
 

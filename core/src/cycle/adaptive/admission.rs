@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 /// Waiting in a node's queue may add this share to a partition's score.
 const WAIT_SHARE: f64 = 0.05;
 /// A job for a low score must gain this share of what recent jobs gained for their work.
-const WORTH_SHARE: f64 = 0.55;
+const WORTH_SHARE: f64 = 0.6;
 
 /// Why a partition is passed over although slots are free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
