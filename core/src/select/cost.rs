@@ -79,6 +79,11 @@ impl Predictor {
         predictor
     }
 
+    /// Takes the built-in estimate as it is wherever nothing was measured.
+    pub fn without_guess(self) -> Self {
+        Self { speed: self.speed.or(Some(Speed { ratio: 1.0, best: 1.0 })), ..self }
+    }
+
     pub fn is_measured(&self) -> bool {
         self.speed.is_some()
     }

@@ -192,5 +192,8 @@ fn turns_take_a_twentieth_of_the_threads_time_at_most() {
         assert_eq!(scheduler.poll(NOW_MS).starts[0].reason, Reason::TABLE_TURN);
         scheduler.to_data().last_turn_ms.unwrap() - NOW_MS
     };
-    assert_eq!([1, 3, 1_000].map(rest_ms), [0, 180_000, 3_600_000]);
+    assert_eq!([1, 3, 100].map(rest_ms), [0, 180_000, 3_600_000]);
+    let too_heavy = loaded(&[0], vec![has_waited(on(1, 20, &[1; 101]))]);
+    let decisions = decide(&snapshot(with(too_heavy, json!({"last_turn_ms": 0}))));
+    assert_eq!(decisions.starts[0].reason, Reason::MOST_URGENT);
 }

@@ -164,8 +164,9 @@ fn a_quiet_table_has_a_bounded_wait_beside_500_urgent_partitions() {
     for preset in EXACT {
         assert_eq!(Run::new(scenario, preset).until_s(600).starts_s(0).first(), None);
     }
-    for settings in [Adaptive.into(), with_only(StarRocks31, &["table_turn_ms"])] {
-        let run = Run::new(scenario, settings).until_s(140);
+    let alone = with_only(StarRocks31, &["table_turn_ms"]);
+    for (host, settings) in [("", Adaptive.into()), (PLAIN_HOST, Adaptive.into()), ("", alone)] {
+        let run = Run::new(&format!("{host}{scenario}"), settings).until_s(140);
         let start = run.starts().find(|start| start.partition.0 == 0).expect("its turn");
         assert_eq!(start.reason, Reason::TABLE_TURN);
     }

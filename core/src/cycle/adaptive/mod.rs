@@ -60,7 +60,6 @@ pub fn start_jobs<'a, P: Policy>(
     let turn = turns::take(context, queue, nodes.loads.as_ref(), cycle);
     if let Some(partition) = turn {
         start(context, cycle, &mut nodes, partition, Reason::TABLE_TURN);
-        turns::rest(context, nodes.loads.as_ref(), cycle);
     }
     let others = due.filter(|partition| turn.is_none_or(|first| first.id != partition.id));
     let wake_ms = start_in_order(context, others, cycle, &mut nodes);

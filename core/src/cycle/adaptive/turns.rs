@@ -3,18 +3,22 @@
 use super::{Blocker, NodeLoads};
 use crate::cycle::output::Cycle;
 use crate::queue::Queue;
-use crate::select::Context;
+use crate::select::cost::Predictor;
+use crate::select::{Candidate, Context};
 use crate::state::PartitionState;
 
 /// The tables that one turn is offered to before it lapses.
 const TABLES_ASKED: usize = 64;
-/// Jobs that start by a turn get at most this share of the threads' time.
+/// Jobs that start by a turn get about this share of the threads' time at most.
 const TURNS_SHARE: f64 = 0.05;
-/// The longest that this puts a turn off, since the work may have been only a guess.
+/// The longest that a heavy job puts off the turns of other tables.
 const MAX_REST_MS: u64 = 3_600_000;
 
 /// Uses up the turn if one is due. It goes to the next table whose longest-waiting partition has
 /// waited a whole period and whose nodes would not keep it waiting long.
+///
+/// A heavy job has a longer period, which it waits itself and which the next turn waits after it.
+/// Otherwise a table whose jobs outlast the usual period would take every thread.
 pub fn take<'a, P>(
     context: &Context<'a, P>,
     queue: &impl Queue,
@@ -28,25 +32,22 @@ pub fn take<'a, P>(
     cycle.booking.turn_table = Some(state.last_turn_table);
     for id in queue.longest_waiting(state, state.last_turn_table, TABLES_ASKED) {
         let partition = state.partitions.get(id)?;
+        let candidate = context.candidate(partition, &partition.stats);
+        let period_ms = loads.map_or(0, |loads| period_ms(&candidate, loads)).max(every_ms);
         cycle.booking.turn_table = Some(partition.table);
-        if context.now_ms.saturating_sub(partition.stats.waiting_since_ms) >= every_ms
+        if context.now_ms.saturating_sub(partition.stats.waiting_since_ms) >= period_ms
             && !state.is_dropped(partition)
-            && loads
-                .and_then(|it| it.blocker(context, &context.candidate(partition, &partition.stats)))
-                .is_none_or(Blocker::is_of_order)
+            && loads.and_then(|it| it.blocker(context, &candidate)).is_none_or(Blocker::is_of_order)
         {
+            cycle.booking.turn_rest_ms = (period_ms - every_ms).min(MAX_REST_MS);
             return Some(partition);
         }
     }
     None
 }
 
-/// Puts the next turn off after one that started a heavy job. Otherwise a table whose jobs outlast
-/// the period would take every thread. Call it before any other job starts.
-pub fn rest<P>(context: &Context<P>, loads: Option<&NodeLoads>, cycle: &mut Cycle) {
-    let Some(loads) = loads else { return };
-    let (_, work_s) = cycle.booking.gain_and_work_s;
-    let period_ms = 1_000.0 * work_s / (TURNS_SHARE * loads.live_threads().max(1) as f64);
-    let rest_ms = (period_ms as u64).saturating_sub(context.values().table_turn_ms);
-    cycle.booking.turn_rest_ms = rest_ms.min(MAX_REST_MS);
+/// The time in which the turns' share of the threads would do the partition's job.
+fn period_ms(candidate: &Candidate, loads: &NodeLoads) -> u64 {
+    let work_s = Predictor::latest(candidate).without_guess().work_s(candidate);
+    (1_000.0 * work_s / (TURNS_SHARE * loads.live_threads().max(1) as f64)) as u64
 }
