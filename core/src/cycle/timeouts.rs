@@ -55,7 +55,10 @@ pub fn measured_duration_ms<P>(context: &Context<P>, job: &Job, task: &Forecast)
 /// than the shortest timeout are looked at.
 pub fn overdue<P>(context: &Context<P>) -> (Vec<PartitionId>, Option<u64>) {
     let (jobs, settings) = (&context.state.jobs, context.values());
-    let (mut overdue, mut wakes_ms) = (Vec::new(), Vec::new());
+    let (mut overdue, mut next_ms) = (Vec::new(), None);
+    let mut wake_by = |at_ms: u64| {
+        next_ms = next_ms.into_iter().chain([at_ms]).filter(|ms| *ms > context.now_ms).min();
+    };
     let timed = |timeout_ms| Some(timeout_ms).filter(|ms| *ms > 0);
     for (timeline, shortest_ms) in [
         (jobs.index().starting(), timed(settings.begin_timeout_ms)),
@@ -65,16 +68,16 @@ pub fn overdue<P>(context: &Context<P>) -> (Vec<PartitionId>, Option<u64>) {
         let Some(shortest_ms) = shortest_ms else { continue };
         for &(since_ms, partition) in timeline {
             if later(since_ms, shortest_ms) > context.now_ms {
-                wakes_ms.push(later(since_ms, shortest_ms));
+                wake_by(later(since_ms, shortest_ms));
                 break;
             }
             match jobs.get(partition).and_then(|job| deadline_ms(context, job)) {
                 Some(at_ms) if at_ms <= context.now_ms => overdue.push(partition),
-                Some(at_ms) => wakes_ms.push(at_ms),
+                Some(at_ms) => wake_by(at_ms),
                 // This very poll may find that it has left its queue, which starts its time.
-                None => wakes_ms.push(context.after(shortest_ms)),
+                None => wake_by(context.after(shortest_ms)),
             }
         }
     }
-    (overdue, wakes_ms.into_iter().filter(|at_ms| *at_ms > context.now_ms).min())
+    (overdue, next_ms)
 }

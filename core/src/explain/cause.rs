@@ -98,9 +98,13 @@ impl Troubles {
             };
             job.tasks.iter().any(has_measure) || longest_ms.is_some_and(|ms| age_ms(job) / 4 > ms)
         };
-        sick_nodes.retain(|it| {
-            it.reason != Reason::SLOW_NODE || state.jobs.get(it.partition).is_some_and(can_compare)
-        });
+        let is_slow = |node| {
+            let awaiting = state.jobs.index().pending_on(node).map(|task| task.partition);
+            let mut late =
+                state.jobs.of_partitions(awaiting).take_while(|job| age_ms(job) >= BLAME_AFTER_MS);
+            late.any(can_compare) && !keeps_pace(context, node)
+        };
+        sick_nodes.retain(|it| it.reason != Reason::SLOW_NODE || it.node.is_some_and(is_slow));
         let begins_slowly = |job: &&Job| job.txn.is_none() && age_ms(job) >= BLAME_AFTER_MS;
         let tasks = sick_nodes
             .iter()
@@ -121,6 +125,22 @@ impl Troubles {
             sick_nodes,
         }
     }
+}
+
+/// Whether a node's late answers are due only to a longer queue than the others'. The wait of its
+/// oldest task, divided by its queue, is about the time that it takes for each tablet.
+fn keeps_pace<P>(context: &Context<P>, node: NodeId) -> bool {
+    let (nodes, index) = (&context.state.nodes, context.state.jobs.index());
+    let wait_and_queue = |node| {
+        let wait_ms = context.now_ms.saturating_sub(index.pending_on(node).next()?.started_ms);
+        let threads = nodes.get(node)?.threads.unwrap_or(USUAL_THREADS);
+        let tablets: u64 = index.pending_on(node).map(|task| task.tablets).sum();
+        Some((u128::from(wait_ms), u128::from(tablets.max(threads.into()))))
+    };
+    let others = index.awaited_nodes().filter_map(wait_and_queue);
+    let prompt = others.filter(|(wait_ms, _)| *wait_ms < BLAME_AFTER_MS.into());
+    let (waits_ms, queues) = prompt.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    wait_and_queue(node).is_some_and(|(wait_ms, queue)| wait_ms * queues < 2 * waits_ms * queue)
 }
 
 impl<P: Policy> Explainer<'_, P> {

@@ -41,7 +41,7 @@ pub struct Job {
     /// The version that it reads.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub version: Option<Version>,
-    /// The bytes that it reads, as far as they were reported.
+    /// The bytes that `bytes_per_hour` gets back if it never begins.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub bytes: Option<u64>,
     /// For a file-bundled table, the node whose one answer ends every task.

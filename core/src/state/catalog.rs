@@ -10,6 +10,7 @@ use crate::model::{
 use crate::settings::GateScope;
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 
 impl Update<'_> {
     pub fn configure(&mut self, changes: &SettingsData) -> Applied {
@@ -19,6 +20,13 @@ impl Update<'_> {
         };
         let note = settings.notes().find(|new| self.state.settings.notes().all(|old| old != *new));
         self.announce(Change::AllPartitions);
+        if settings.values().bytes_per_hour != self.state.settings.values().bytes_per_hour {
+            // These were charged to another budget or to none, so this one must not refund them.
+            let unbegun = self.state.jobs.iter().filter(|job| job.txn.is_none());
+            for partition in unbegun.map(|job| job.partition).collect::<Vec<_>>() {
+                self.state.jobs.update(partition, |job| job.bytes = None);
+            }
+        }
         self.state.settings = settings;
         self.state.settings.values().disable_ids.iter().try_for_each(|id| self.unambiguous(*id))?;
         note.map_or(Ok(()), |note| Err(Notice::taken(Reason::SETTING_UNUSED, note)))

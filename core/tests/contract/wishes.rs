@@ -250,3 +250,17 @@ fn bad_facts_are_refused_with_their_place() {
         assert_eq!(applied.unwrap_err().path, path);
     }
 }
+
+#[test]
+fn a_start_from_before_the_budget_is_not_refunded_to_it() {
+    let heavy = |id| {
+        with(partition(id, 20), json!({"tablet_stats": [{"id": 1, "score": 20, "bytes": 900}]}))
+    };
+    let later = |id| with(heavy(id), json!({"not_before_ms": 1}));
+    let mut scheduler = scheduler(json!({"partitions": [heavy(1), later(2), later(3)]}));
+    let uncharged = scheduler.poll(0).starts.remove(0);
+    report(&mut scheduler, json!({"configure": {"bytes_per_hour": 100}}));
+    assert_eq!(started(&scheduler.poll(1)), [2]);
+    scheduler.apply(&uncharged.refused("no")).unwrap();
+    assert!(scheduler.poll(2).starts.is_empty());
+}
