@@ -31,7 +31,7 @@ from .workload import Workload
 
 DEFAULTS: dict[str, dict[str, Any]] = {
     "lance": {"tables": 32, "appends_per_s": 10, "seconds": 60, "task_delay_s": 1},
-    "iceberg": {"tables": 12, "appends_per_s": 1.5, "seconds": 90, "task_delay_s": 2},
+    "iceberg": {"tables": 12, "appends_per_s": 1.5, "seconds": 75, "task_delay_s": 2},
 }
 HEADINGS = "Files a table | By quarter | Worst table | Scan, CPU ms | MB rewritten | Compute, s"
 

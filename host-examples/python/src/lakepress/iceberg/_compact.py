@@ -80,7 +80,9 @@ def compact(
     )
     texts = {key: _text(value) for key, value in (options or {}).items()}
     planning = Planning(texts, tiering)
-    known = configured(dict(spark.conf.getAll) if spark else conf or {})
+    known = configured(
+        {it.key: it.value for it in spark.sql("SET").collect()} if spark else conf or {}
+    )
     given = [catalogs] if isinstance(catalogs, str | os.PathLike) else list(catalogs) or known
     require(bool(given), "catalogs", "name a SQLite file, or configure a catalog in Spark")
     sources = [SqliteFile.read(os.fspath(it)) if is_file(it) else str(it) for it in given]

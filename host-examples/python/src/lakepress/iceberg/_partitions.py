@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from ._spark import Java
+from ._spark import Java, each
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -39,7 +39,9 @@ def fields(table: Java, spec_id: int) -> list[Field]:
             typed.type().toString(),
             schema.findColumnName(field.sourceId()),
         )
-        for field, typed in zip(spec.fields(), spec.partitionType().fields(), strict=True)
+        for field, typed in zip(
+            each(spec.fields()), each(spec.partitionType().fields()), strict=True
+        )
     ]
 
 
@@ -54,7 +56,8 @@ def name(spec: Sequence[Field], values: Sequence[Any]) -> str:
 def selection(iceberg: Java, table: Java, key_spec: int, values: Sequence[Any]) -> Java:
     expressions, spec = iceberg.expressions.Expressions, table.specs().get(key_spec)
     whole = expressions.alwaysTrue()
-    for field, java, value in zip(fields(table, key_spec), spec.fields(), values, strict=True):
+    in_java = each(spec.fields())
+    for field, java, value in zip(fields(table, key_spec), in_java, values, strict=True):
         if field.column is None or field.transform == "void":
             continue
         identity = field.transform == "identity"

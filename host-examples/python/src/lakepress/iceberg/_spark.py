@@ -105,6 +105,13 @@ def register_sqlite(spark: SparkSession) -> bool:
     )
 
 
+def each(iterable: Java) -> Iterator[Java]:
+    """Py4J's own iteration ends with a Java exception, which PySpark is slow to translate."""
+    iterator = iterable.iterator()
+    while iterator.hasNext():
+        yield next(iterator)
+
+
 def java_message(error: BaseException) -> str:
     """The messages of a Java exception and of its first cause, without the stack."""
     cause: Java = error.java_exception if isinstance(error, Py4JJavaError) else None

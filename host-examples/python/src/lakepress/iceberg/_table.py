@@ -13,7 +13,7 @@ from .._service.format import RIVAL, Done, Partition, Survey, Tablet
 from . import _partitions
 from ._manifests import DATA, EQUALITY_DELETES, File, Key, Manifests
 from ._plan import DEFAULT_TARGET_BYTES, TARGET_PROPERTY, Deletes, Planning, plan
-from ._spark import Java, java_errors
+from ._spark import Java, each, java_errors
 
 JOB_PROPERTY = "lakepress.job"
 """In the summary of each snapshot that we commit: the id of the table's watcher, then the job's."""
@@ -164,8 +164,7 @@ class IcebergTable:
         selection = _partitions.selection(self._iceberg, table, *key)
         tasks = table.newScan().filter(selection).ignoreResiduals().planFiles()
         try:
-            each = _each(tasks.iterator())
-            return Counter({it.file().location(): it.deletes().size() for it in each})
+            return Counter({it.file().location(): it.deletes().size() for it in each(tasks)})
         finally:
             tasks.close()
 
@@ -183,7 +182,7 @@ class IcebergTable:
 
     def _notes(self, table: Java) -> list[str]:
         refs = table.refs()
-        branches = sorted(name for name in refs if name != "main" and refs[name].isBranch())
+        branches = sorted(it for it in each(refs.keySet()) if it != "main" and refs[it].isBranch())
         left_out = [f"only main is compacted, not the branch {name}" for name in branches]
         return left_out + ([RIVAL] if self._rival else [])
 
@@ -202,8 +201,3 @@ def _since(table: Java, after: int | None) -> Iterator[Java]:
         yield snapshot
         parent = snapshot.parentId()
         snapshot = None if parent is None else table.snapshot(parent)
-
-
-def _each(iterator: Java) -> Iterator[Java]:
-    while iterator.hasNext():
-        yield iterator.next()
