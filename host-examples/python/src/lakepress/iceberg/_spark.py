@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -82,7 +82,9 @@ def started(conf: Mapping[str, str]) -> Iterator[SparkSession]:
     try:
         yield spark
     finally:
-        spark.stop()
+        # It raises if the JVM has died, which would hide the error that says so.
+        with suppress(Py4JError, OSError):
+            spark.stop()
 
 
 def iceberg_package(spark: SparkSession) -> Java:
