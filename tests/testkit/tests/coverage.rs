@@ -46,9 +46,9 @@ fn histories_hold_every_new_fact_every_mistake_and_slow_begins() {
         ("notice", "late early unknown_id wrong_start wrong_node error_in_reply old_version"),
         ("notice", "version_not_risen scores_missing late_leftover ambiguous_id begin_timed_out"),
         ("abort", "begin_timed_out restart_gate"),
-        ("delay", "begin_refused begin_timed_out min_interval"),
+        ("delay", "begin_refused begin_timed_out"),
         ("start", "bundled"),
-        ("wait", "paused outside_window over_budget spread"),
+        ("wait", "paused outside_window over_budget spread min_interval"),
     ];
     let expected = expected
         .iter()
