@@ -3,7 +3,7 @@ import { defineConfig } from "@playwright/test";
 // `cargo xtask test debugger` builds the page, and sets CHROMIUM and LAKEPRESS.
 export default defineConfig({
   testDir: "tests",
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   timeout: 300_000,
   expect: { timeout: 90_000 },

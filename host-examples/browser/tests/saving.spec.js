@@ -84,3 +84,14 @@ test("a forked trace is saved and opened, whatever was done to the fork", async 
   await app.click("Close the fork");
   await reopen();
 });
+
+test("runs that were saved without their files' text still open", async ({ app }) => {
+  await app.open(file("tests/frozen/run-1-understood-exports.json"));
+  await expect(app.findings.first()).toContainText("switched off");
+  await app.press("f");
+  await expect(app.tools).toContainText("lake_compaction_max_tasks = -1");
+
+  await app.open(file("tests/frozen/run-1-understood-trace.json"));
+  await expect(app.time).toHaveText("0:03.0");
+  await expect(app.page.locator(".intro")).toContainText("an earlier release's adaptive");
+});

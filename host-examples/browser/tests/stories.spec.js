@@ -62,3 +62,23 @@ test("a remedy that helps only others is seen to, and replaces the earlier fork"
   await expect(app.tools).toContainText("failure_delay_max_ms");
   await expect(app.tools).toContainText(/damaged.p0 is about the same.*Gained: .*orders/);
 });
+
+test("a partition in trouble is told the true cause at any moment of its story", async ({
+  app,
+}) => {
+  for (const [story, cause, moments] of [
+    ["hot-tablet", "ranked_by_average", [60, 250, 500, 800, 1_190]],
+    ["restart-gate", "restart_gate", [200, 400, 770]],
+    ["failure-loop", "failing", [220, 411, 702, 1_190]],
+    ["slow-node", "slow_node", [246, 683, 936, 1_189]],
+  ]) {
+    await app.story(story, 0);
+    await app.find("0");
+    for (const seconds of moments) {
+      await app.scrub(seconds);
+      await expect(app.tools.locator(".facts code").last(), `${story} ${seconds}`).toHaveText(
+        cause,
+      );
+    }
+  }
+});

@@ -110,7 +110,9 @@ test("stops on an abort, a start and a score", async ({ app, page }) => {
   await app.click("Play");
   await expect(notice).toContainText("has risen above 50");
   await app.click("Why");
-  await expect(app.tools.getByRole("listitem").first()).toHaveText("Highest tablet51");
+  await expect(
+    app.tools.getByRole("list", { name: "Scores" }).getByRole("listitem").first(),
+  ).toHaveText("Highest tablet51");
 });
 
 test("ten thousand partitions scrub to the same state", async ({ app }) => {
