@@ -10,11 +10,15 @@ use xshell::Shell;
 /// Builds `dist/lakepress.component.wasm`, and gives its path.
 pub fn dist(shell: &Shell) -> Result<PathBuf> {
     let selection = ["--locked", "-p", "lakepress-component", "--example", "built_in"];
-    let module = wasm::build(shell, &selection)?;
+    let module = wasm::build_compact(shell, &selection)?;
     let dist = shell.create_dir("dist")?;
     shell.copy_file("bindings/component/wit/lakepress.wit", &dist)?;
     let component = dist.join("lakepress.component.wasm");
-    tools::make(shell, &component, &[&module], || write(&component, &encode(&module)?).map(drop))?;
+    tools::make(shell, &component, &[&module], || {
+        let shrunk = module.with_extension("shrunk.wasm");
+        wasm::shrink(shell, &module, &shrunk)?;
+        write(&component, &encode(&shrunk)?).map(drop)
+    })?;
     Ok(component)
 }
 
@@ -22,7 +26,7 @@ pub fn dist(shell: &Shell) -> Result<PathBuf> {
 pub fn policy(shell: &Shell, folder: &Path, output: Option<&Path>) -> Result<PathBuf> {
     let manifest = std::path::absolute(folder.join("Cargo.toml"))?;
     ensure!(manifest.exists(), "{} holds no Cargo.toml", folder.display());
-    let module = wasm::build(shell, &["--manifest-path", &manifest.to_string_lossy()])?;
+    let module = wasm::build_compact(shell, &["--manifest-path", &manifest.to_string_lossy()])?;
     write(output.unwrap_or(&module.with_extension("component.wasm")), &encode(&module)?)
 }
 

@@ -11,7 +11,7 @@ const COMPILED: &str = "bindings/js/lib/.compiled";
 
 /// Compiles the package into `bindings/js/lib`.
 pub fn build(shell: &Shell) -> Result<()> {
-    let module = wasm::build(shell, &["--locked", "-p", "lakepress-js"])?;
+    let module = wasm::build_compact(shell, &["--locked", "-p", "lakepress-js"])?;
     let schemas = rust::program(shell, "schemas")?;
     node::install(shell, PACKAGE)?;
     let sources = ["ts", "scripts/types.js", "package-lock.json", "tsconfig.json"];
@@ -31,9 +31,12 @@ fn compile(shell: &Shell, module: &Path, schemas: &Path) -> Result<()> {
     shell.write_file("ts/generated/types.d.ts", types)?;
     shell.remove_path("lib")?;
     shell.create_dir("lib/generated")?;
-    for file in ["module.js", "module_bg.wasm", "types.d.ts"] {
+    for file in ["module.js", "types.d.ts"] {
         shell.copy_file(format!("ts/generated/{file}"), "lib/generated")?;
     }
+    let [bound, shrunk] =
+        ["ts", "lib"].map(|it| shell.current_dir().join(it).join("generated/module_bg.wasm"));
+    wasm::shrink(shell, &bound, &shrunk)?;
     Ok(cmd!(shell, "npx --no tsc").run()?)
 }
 

@@ -33,6 +33,28 @@ fn build_with(cargo: Cmd<'_>, selection: &[&str]) -> Result<PathBuf> {
     module.context("no .wasm file was built: add `crate-type = [\"cdylib\"]` under [lib]")
 }
 
+/// As [`build`], for the component and the npm module, which have size budgets.
+pub fn build_compact(shell: &Shell, selection: &[&str]) -> Result<PathBuf> {
+    build(shell, &[selection, &["--config", "profile.release.opt-level='z'"]].concat())
+}
+
+/// Writes a copy of a module that wasm-opt has made smaller. Without that program the copy is
+/// plain: it works the same, and only the tests of its size fail.
+pub fn shrink(shell: &Shell, module: &Path, copy: &Path) -> Result<()> {
+    // Not the one on the PATH: Debian 12's breaks what Rust emits now.
+    match tools::conda(shell, "binaryen-121", &["binaryen=121"]) {
+        Ok(programs) => {
+            let features = "bulk-memory multivalue mutable-globals nontrapping-float-to-int reference-types sign-ext";
+            let features = features.split(' ').map(|feature| format!("--enable-{feature}"));
+            Ok(cmd!(shell, "{programs}/wasm-opt -Oz {features...} {module} -o {copy}").run()?)
+        }
+        Err(missing) => {
+            eprintln!("{} is not shrunk: {missing:#}", copy.display());
+            Ok(shell.copy_file(module, copy)?)
+        }
+    }
+}
+
 /// Writes a wasm-bindgen module to `folder` as `NAME.js`, `NAME.d.ts` and `NAME_bg.wasm`, for
 /// browsers and workers.
 pub fn bind(module: &Path, folder: &Path, name: &str) -> Result<()> {

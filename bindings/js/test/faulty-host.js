@@ -27,7 +27,7 @@ const settings = {
   lake_compaction_score_selector_min_score: 2,
   lake_compaction_interval_ms_on_success: 20,
   lake_compaction_interval_ms_on_failure: 20,
-  lake_compaction_default_timeout_second: 1,
+  task_timeout_ms: 1000,
   begin_timeout_ms: 1000,
   cycle_interval_ms: 20,
 };

@@ -10,7 +10,7 @@ import type {
   Start,
   TxnId,
 } from "./generated/types.js";
-import { CommitRefused, type Host, type Reply } from "./host.js";
+import { CommitRefused, type Host } from "./host.js";
 import type { Scheduler } from "./scheduler.js";
 
 /** `setTimeout` takes a longer delay for none at all. */
@@ -171,7 +171,7 @@ export class Driver {
     try {
       const key = taskKey(txn, start.aggregator == null ? node : "all");
       const reply = await this.#call(key, start.task_timeout_ms, send, true);
-      const { failed_tablets = [], error = null } = (reply ?? {}) as Reply;
+      const { failed_tablets = [], error = null } = reply ?? {};
       outcome = { task_replied: { txn, node, failed_tablets, error } };
     } catch (error) {
       outcome = { task_failed: { txn, node, error: describe(error) } };

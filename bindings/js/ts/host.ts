@@ -13,6 +13,8 @@ import type {
 } from "./generated/types.js";
 
 type Awaitable<T> = T | PromiseLike<T>;
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a method may just not return
+type Optionally<T> = Awaitable<T | void>;
 type Fields<Name extends string> = Extract<Event, Record<Name, unknown>>[Name];
 
 /** A node's answer, if not everything succeeded. */
@@ -35,20 +37,20 @@ export interface Host {
   begin(start: Start, signal: AbortSignal): Awaitable<TxnId>;
 
   /** Runs one task on its node, and returns when it is done. */
-  send(txn: Id, start: Start, task: Task, signal: AbortSignal): Awaitable<Reply | void>;
+  send(txn: Id, start: Start, task: Task, signal: AbortSignal): Optionally<Reply>;
 
   /**
    * Commits. Return the result if it is visible already, or else report `published` once it is.
    * After any error but `CommitRefused` the outcome is unknown and this is called again, so
    * committing twice must do no harm.
    */
-  commit(commit: Commit, signal: AbortSignal): Awaitable<Published | void>;
+  commit(commit: Commit, signal: AbortSignal): Optionally<Published>;
 
   /** Aborts a transaction. The signals of its tasks have fired already. */
   abort(abort: Abort): Awaitable<unknown>;
 
   /** Runs all tasks of a bundled table's job in one call, through `start.aggregator`. */
-  sendBundle?(txn: Id, start: Start, signal: AbortSignal): Awaitable<Reply | void>;
+  sendBundle?(txn: Id, start: Start, signal: AbortSignal): Optionally<Reply>;
 
   /**
    * The transactions that an earlier process left active, asked for before the first poll. Report

@@ -15,6 +15,7 @@ export type { Options } from "./session.js";
 /** Decides one cycle. The result depends on the snapshot alone, which may also be JSON text. */
 export function decide(snapshot: Snapshot | string): Decisions;
 /** Decides one cycle under a policy of your own. */
+// eslint-disable-next-line @typescript-eslint/unified-signatures -- so `list.map(decide)` compiles
 export function decide(snapshot: Snapshot | string, options: Options): Decisions;
 export function decide(snapshot: Snapshot | string, options?: Options): unknown {
   return Session.once(options, (session) => session.readSnapshot("decide", snapshot));

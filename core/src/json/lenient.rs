@@ -15,6 +15,15 @@ use serde::de::{
 /// Wraps a deserializer, and in turn whatever it hands out, so that nested values are lenient too.
 pub struct Lenient<T>(pub T);
 
+/// A type with one spelling keeps its hint, so that the parser's code for it handles only that one.
+macro_rules! forward_hints {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+            self.0.$method(Lenient(visitor))
+        }
+    )*};
+}
+
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
     type Error = D::Error;
 
@@ -40,12 +49,12 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        self.0.deserialize_any(Object(visitor))
+        self.0.deserialize_map(Object(visitor))
     }
 
     // The fields of an event are read as a map.
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.0.deserialize_any(Object(visitor))
+        self.0.deserialize_map(Object(visitor))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -73,9 +82,11 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<D> {
         self.deserialize_u64(visitor)
     }
 
+    forward_hints!(deserialize_bool deserialize_f64 deserialize_string deserialize_seq);
+
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 f32 f64 char str string bytes byte_buf unit unit_struct seq tuple
-        tuple_struct identifier ignored_any
+        i8 i16 i32 i64 f32 char str bytes byte_buf unit unit_struct tuple tuple_struct identifier
+        ignored_any
     }
 }
 
