@@ -31,12 +31,9 @@ fn compile(shell: &Shell, module: &Path, schemas: &Path) -> Result<()> {
     shell.write_file("ts/generated/types.d.ts", types)?;
     shell.remove_path("lib")?;
     shell.create_dir("lib/generated")?;
-    for file in ["module.js", "types.d.ts"] {
+    for file in ["module.js", "module_bg.wasm", "types.d.ts"] {
         shell.copy_file(format!("ts/generated/{file}"), "lib/generated")?;
     }
-    let [bound, shrunk] =
-        ["ts", "lib"].map(|it| shell.current_dir().join(it).join("generated/module_bg.wasm"));
-    wasm::shrink(shell, &bound, &shrunk)?;
     Ok(cmd!(shell, "npx --no tsc").run()?)
 }
 

@@ -3,6 +3,7 @@
 use lakepress_core::Settings;
 use lakepress_core::json;
 use lakepress_core::settings::Value;
+use lakepress_core::trace::Line;
 use serde::{Serialize, Serializer};
 
 /// Turns an answer into what a binding hands to its host.
@@ -13,8 +14,8 @@ pub trait Encode {
     /// Encodes one of the core's documents.
     fn document(document: &impl Serialize) -> Self::Output;
 
-    /// Passes on text as it is.
-    fn text(text: String) -> Self::Output;
+    /// Encodes lines of a trace as the text of JSON Lines.
+    fn trace(lines: &[Line]) -> Self::Output;
 }
 
 /// Answers as JSON text.
@@ -27,8 +28,8 @@ impl Encode for Json {
         json::to_string(document)
     }
 
-    fn text(text: String) -> String {
-        text
+    fn trace(lines: &[Line]) -> String {
+        lines.iter().map(|line| json::to_string(line) + "\n").collect()
     }
 }
 
@@ -37,7 +38,7 @@ pub struct AllSettings<'a>(pub &'a Settings);
 
 impl Serialize for AllSettings<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let preset = ("preset", Value::from(self.0.preset().name()));
+        let preset = ("preset", Value::from(self.0.preset_name().as_str()));
         let values = self.0.entries().map(|entry| (entry.key, entry.value));
         to.collect_map([preset].into_iter().chain(values))
     }

@@ -1,12 +1,12 @@
 //! The lines of a trace, kept until the host collects them.
 
 use lakepress_core::trace::{IdleFilter, Line};
-use lakepress_core::{Decisions, Event, SnapshotData, json};
+use lakepress_core::{Decisions, Event, SnapshotData};
 
 #[derive(Default)]
 pub struct Recording {
     filter: IdleFilter,
-    text: String,
+    lines: Vec<Line>,
 }
 
 impl Recording {
@@ -22,11 +22,11 @@ impl Recording {
         self.write(Line::Poll(Box::new(decisions.clone())));
     }
 
-    pub fn take(&mut self) -> String {
-        std::mem::take(&mut self.text)
+    pub fn take(&mut self) -> Vec<Line> {
+        std::mem::take(&mut self.lines)
     }
 
     fn write(&mut self, line: Line) {
-        self.filter.push(line, |kept| self.text.extend([&json::to_string(&kept), "\n"]));
+        self.filter.push(line, |kept| self.lines.push(kept));
     }
 }

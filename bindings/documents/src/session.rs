@@ -131,7 +131,7 @@ impl<P: Policy + Default + 'static> Session<P> {
                 E::document(&TraceHead { snapshot: self.scheduler.to_data_without_partitions() })
             }
             Operation::Trace => {
-                E::text(self.recording.as_mut().map(Recording::take).unwrap_or_default())
+                E::trace(&self.recording.as_mut().map(Recording::take).unwrap_or_default())
             }
             Operation::StopRecording => {
                 self.recording = None;

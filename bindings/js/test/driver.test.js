@@ -118,6 +118,22 @@ test("a begin that comes too late is aborted, and gets no task", PATIENCE, async
   assert.deepEqual([sent, aborted], [[2], [1]]);
 });
 
+test(
+  "a commit that may still succeed is not aborted when its repeat is refused",
+  PATIENCE,
+  async () => {
+    let [calls, committed] = [0, false];
+    const commit = async () => {
+      if (calls++ === 0) committed = await sleep(2500, true);
+      if (!committed) throw new lakepress.CommitRefused("the transaction is locked");
+      return { version: 9, scores: 1 };
+    };
+    const scheduler = new Scheduler({ ...QUICK, begin_timeout_ms: 200 }, Date.now());
+    const log = await drive({ commit }, succeeded, scheduler);
+    assert.ok(calls > 2 && !log.includes("abort"), String(log));
+  },
+);
+
 test("a job waits for its pin, and a pin for the release before it", PATIENCE, async () => {
   const order = [];
   const slowly = (name) => () => sleep(50).then(() => order.push(name));

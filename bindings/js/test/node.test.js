@@ -237,6 +237,14 @@ test("what JSON would drop or change is refused", () => {
   assert.deepEqual(decide(runInNewContext(`(${read(EXAMPLE)})`)), decide(cluster));
 });
 
+test("a setting above 2^53 comes back as the nearest number", () => {
+  const all = settings({ bytes_per_hour: 2n ** 60n, preset: "starrocks-3.5.9" });
+  assert.deepEqual(
+    [all.bytes_per_hour, all.cycle_interval_ms, all.preset],
+    [2 ** 60, 200, "starrocks-3.5.9"],
+  );
+});
+
 test("a text that was cut within a character is still taken", () => {
   const { partitions } = Scheduler.restore(one({ name: "disk 😀".slice(0, 6) })).snapshot();
   assert.equal(partitions[0].name, "disk \ufffd");

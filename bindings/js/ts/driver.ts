@@ -22,6 +22,8 @@ export class Driver {
   readonly #host: Host;
   /** The host's calls that are under way, by the keys below. */
   readonly #calls = new Map<string, AbortController>();
+  /** The host's commits that have not returned, even if their time is up. */
+  readonly #commits = new Set<{ txn: Id }>();
   /** Each partition's latest pin or release, which the next one waits for. */
   readonly #pins = new Map<Id, Promise<unknown>>();
   /** Ends the run, while there is one. */
@@ -182,17 +184,23 @@ export class Driver {
   async #commit(commit: Commit): Promise<void> {
     const { txn, partition } = commit;
     const outcomes: Event[] = [];
+    const overlaps = [...this.#commits].some((call) => call.txn === txn);
+    const work = (signal: AbortSignal) => {
+      const call = { txn };
+      this.#commits.add(call);
+      const result = (async () => this.#host.commit(commit, signal))();
+      return result.finally(() => this.#commits.delete(call));
+    };
     try {
       const limit_ms = this.#scheduler.settings().begin_timeout_ms || Infinity;
-      const work = (signal: AbortSignal) => this.#host.commit(commit, signal);
       const visible = await this.#call(`commit ${txn}`, limit_ms, work, true);
       outcomes.push({ committed: { txn } });
       if (visible) outcomes.push({ published: { ...visible, txn, partition, at_ms: Date.now() } });
     } catch (thrown) {
+      // A refusal proves nothing while an earlier call, which timed out, may still commit.
+      const isCertain = thrown instanceof CommitRefused && !overlaps;
       const failure = { txn, error: describe(thrown) };
-      outcomes.push(
-        thrown instanceof CommitRefused ? { commit_failed: failure } : { commit_unknown: failure },
-      );
+      outcomes.push(isCertain ? { commit_failed: failure } : { commit_unknown: failure });
     }
     this.#tell(outcomes);
   }

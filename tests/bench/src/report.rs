@@ -21,6 +21,7 @@ struct Timing {
 
 #[derive(Serialize)]
 struct Memory {
+    case: String,
     partitions: u64,
     /// Without the tablet lists.
     bytes_per_partition: f64,
@@ -59,9 +60,9 @@ impl Report {
         self.keep(&format!("{case}_slowest"), partitions, slowest, u128::max);
     }
 
-    pub fn memory(&mut self, partitions: u64, bytes: u64) {
-        self.memory
-            .push(Memory { partitions, bytes_per_partition: bytes as f64 / partitions as f64 });
+    pub fn memory(&mut self, case: &str, partitions: u64, bytes: u64) {
+        let bytes_per_partition = bytes as f64 / partitions as f64;
+        self.memory.push(Memory { case: case.into(), partitions, bytes_per_partition });
     }
 
     pub fn java_heap(&mut self, heap: JavaHeap) {
@@ -83,7 +84,8 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sizes: Vec<_> = self.memory.iter().map(|it| it.partitions).collect();
+        let memory = |case| self.memory.iter().filter(move |it| it.case == case);
+        let sizes: Vec<_> = memory("bytes").map(|it| it.partitions).collect();
         let (Some(&least), Some(&most)) = (sizes.iter().min(), sizes.iter().max()) else {
             return Ok(());
         };
@@ -101,10 +103,10 @@ impl fmt::Display for Report {
             };
             row(case, sizes.iter().map(micros).collect())?;
         }
-        row(
-            "bytes a partition",
-            self.memory.iter().map(|it| format!("{:.1}", it.bytes_per_partition)).collect(),
-        )?;
+        for case in ["bytes", "bytes_adaptive"] {
+            let cells = memory(case).map(|it| format!("{:.1}", it.bytes_per_partition));
+            row(&format!("{case} a partition"), cells.collect())?;
+        }
         writeln!(f, "\nAt {most} partitions:")?;
         for (over, under, size) in [
             ("naive", "poll", most),

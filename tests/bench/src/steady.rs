@@ -22,7 +22,7 @@ pub fn measure(partitions: u64, cycles: u32, rounds: u32, report: &mut Report) -
         #[cfg(feature = "wasm")]
         crate::wasm::measure(&workload, partitions, report)?;
     }
-    memory(&workload, partitions, report)?;
+    memory("", &workload, partitions, report)?;
     drop(workload);
     #[cfg(feature = "jvm")]
     crate::jvm::measure(partitions, cycles, report)?;
@@ -32,7 +32,7 @@ pub fn measure(partitions: u64, cycles: u32, rounds: u32, report: &mut Report) -
     for _ in 0..rounds {
         report.polls("poll_adaptive", partitions, polls(&workload)?);
     }
-    Ok(())
+    memory("_adaptive", &workload, partitions, report)
 }
 
 pub(crate) fn polls(workload: &Workload) -> Result<Vec<Duration>> {
@@ -86,7 +86,8 @@ fn decides(workload: &Workload) -> Result<Vec<Duration>> {
     Ok(times.split_off(WARM_UP))
 }
 
-fn memory(workload: &Workload, partitions: u64, report: &mut Report) -> Result<()> {
+/// `suffix` tells the policies' figures apart.
+fn memory(suffix: &str, workload: &Workload, partitions: u64, report: &mut Report) -> Result<()> {
     let mut outcome = None;
     let held = allocation_counter::measure(|| {
         let mut scheduler = Scheduler::restore(workload.start.clone());
@@ -96,9 +97,12 @@ fn memory(workload: &Workload, partitions: u64, report: &mut Report) -> Result<(
         outcome = Some(ran.map(|()| scheduler));
     });
     let tablet_lists = partitions * TABLETS * size_of::<Tablet>() as u64;
-    report.memory(partitions, held.bytes_current as u64 - tablet_lists);
+    report.memory(&format!("bytes{suffix}"), partitions, held.bytes_current as u64 - tablet_lists);
 
-    let Some(mut scheduler) = outcome.transpose()? else { return Ok(()) };
+    // Only the exact presets promise an idle poll without allocations.
+    let Some(mut scheduler) = outcome.transpose()?.filter(|_| suffix.is_empty()) else {
+        return Ok(());
+    };
     let end_ms = workload.cycles.last().map_or(0, |cycle| cycle.now_ms);
     drop(scheduler.poll(end_ms + 10_000));
     let mut time = Duration::ZERO;
