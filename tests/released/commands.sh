@@ -30,7 +30,7 @@ soon() {
 # Paths
 ls bindings/component/wit/lakepress.wit dist/lakepress{.component.wasm,.wit} \
   dist/lakepress-*{.tgz,-py3-none-any.whl} host-examples/browser/stories \
-  host-examples/native/examples/own_services.rs host-examples/python/scripts/benchmark.py \
+  host-examples/native/examples/own_services.rs host-examples/python/scripts/benchmark \
   host-examples/simulator/scenarios/{held-out,hot-nodes.toml} host-examples/{cli,own-policy}/Cargo.toml \
   host-examples/python/pyproject.toml
 for package in core component native simulator starrocks testkit wasmtime; do

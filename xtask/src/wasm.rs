@@ -46,7 +46,7 @@ pub fn shrink(shell: &Shell, module: &Path, copy: &Path) -> Result<()> {
         Ok(programs) => {
             let features = "bulk-memory multivalue mutable-globals nontrapping-float-to-int reference-types sign-ext";
             let features = features.split(' ').map(|feature| format!("--enable-{feature}"));
-            Ok(cmd!(shell, "{programs}/wasm-opt -Oz {features...} {module} -o {copy}")
+            Ok(cmd!(shell, "{programs}/wasm-opt -Oz --gufa -Oz {features...} {module} -o {copy}")
                 .run()?)
         }
         Err(missing) => {

@@ -41,7 +41,7 @@ pub fn try_start<P>(
             let candidate = context.candidate(partition, cycle.stats(partition));
             let mut pieces: Vec<_> = candidate.pieces().collect();
             placement::place(&mut pieces, nodes);
-            pieces.sort_by_key(|piece| piece.node);
+            pieces.sort_by_cached_key(|piece| piece.node);
             let start = start(context, &candidate, reason, &pieces);
             if let Some(bytes) = start.bytes {
                 cycle.booking.budget.charge(context.values().bytes_per_hour, bytes, context.now_ms);

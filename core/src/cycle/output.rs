@@ -60,10 +60,10 @@ impl Cycle {
     /// The sorts are stable, so that of a partition's two delays the one in force stays last.
     pub(super) fn complete(&mut self) {
         self.decisions.housekeeping = self.booking.swept || self.booking.turn_table.is_some();
-        self.decisions.aborts.sort_by_key(|abort| abort.partition);
-        self.decisions.delays.sort_by_key(|delay| delay.partition);
-        self.decisions.skips.sort_by_key(|skip| skip.partition);
-        self.decisions.pins.sort_by_key(|pin| pin.partition);
+        self.decisions.aborts.sort_by_cached_key(|abort| abort.partition);
+        self.decisions.delays.sort_by_cached_key(|delay| delay.partition);
+        self.decisions.skips.sort_by_cached_key(|skip| skip.partition);
+        self.decisions.pins.sort_by_cached_key(|pin| pin.partition);
         self.decisions.forgets.sort_unstable();
     }
 }

@@ -34,6 +34,6 @@ pub fn sorted_by_key<T, K: Ord>(
     key: impl FnMut(&T) -> K,
 ) -> Vec<T> {
     let mut items: Vec<_> = items.into_iter().collect();
-    items.sort_by_key(key);
+    items.sort_by_cached_key(key);
     items
 }

@@ -77,7 +77,7 @@ impl State {
             partition.stats.restored_at(now_ms);
         }
         for mut job in jobs {
-            job.tasks.sort_by_key(|task| task.node);
+            job.tasks.sort_by_cached_key(|task| task.node);
             self.jobs.insert(job);
         }
         leftovers.into_iter().for_each(|leftover| self.leftovers.insert(leftover));
