@@ -199,7 +199,7 @@ impl<P: Policy> Explainer<'_, P> {
             threads,
         } = &self.troubles;
         let (settings, policy) = (self.context.values(), self.context.policy);
-        let at_limit = it.reason == Reason::LIMIT_REACHED;
+        let (first, at_limit) = (causes.len(), it.reason == Reason::LIMIT_REACHED);
         if at_limit && slots_on_sick_nodes * 2 >= it.slots.used {
             causes.push(Cause::NodesHoldSlots(sick_nodes.clone(), *slots_on_sick_nodes));
         }
@@ -224,7 +224,8 @@ impl<P: Policy> Explainer<'_, P> {
             && max >= 2.0 * avg
             && by_max * 2 <= position
         {
-            causes.push(Cause::RankedByAverage(by_max));
+            // The order is a certain fact, whereas a slow node is only inferred.
+            causes.insert(first, Cause::RankedByAverage(by_max));
         }
         let since_ms = select::startable_since_ms(&self.context, candidate);
         let waited_ms = self.context.now_ms.saturating_sub(since_ms);

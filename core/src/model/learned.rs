@@ -138,7 +138,7 @@ impl ClusterLearned {
     }
 
     /// When the going rate falls to 0, unless another job starts first.
-    pub(crate) fn quiet_ms(&self) -> u64 {
+    fn quiet_ms(&self) -> u64 {
         later(self.started_ms, QUIET_MS)
     }
 

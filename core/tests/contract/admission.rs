@@ -125,7 +125,7 @@ fn long_jobs_for_low_scores_leave_half_of_a_node_to_short_ones() {
 #[test]
 fn any_job_is_worth_it_after_a_quiet_minute() {
     let mut scheduler = scheduler(at_rate(1e9, loaded(&[0], vec![on(1, 9, &[1])])));
-    assert_eq!(scheduler.poll(NOW_MS).next_poll_ms, Some(NOW_MS + 59_000));
+    assert_eq!(scheduler.poll(NOW_MS).next_poll_ms, Some(NOW_MS + 200));
     assert!(scheduler.poll(NOW_MS + 58_999).starts.is_empty());
     assert_eq!(started(&scheduler.poll(NOW_MS + 59_000)), [1]);
     assert!(scheduler.to_data().learned.gain < 1_000.0);

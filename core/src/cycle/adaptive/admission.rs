@@ -3,7 +3,7 @@
 use super::node_loads::{NodeLoads, is_hot};
 use crate::model::{NodeId, Reason};
 use crate::select::cost::Predictor;
-use crate::select::{Candidate, Context, urgency};
+use crate::select::{Candidate, Context, Policy, urgency};
 use crate::settings::Selector;
 use alloc::vec::Vec;
 
@@ -50,7 +50,11 @@ impl Blocker {
 }
 
 impl NodeLoads {
-    pub fn blocker<P>(&self, context: &Context<P>, candidate: &Candidate) -> Option<Blocker> {
+    pub fn blocker<P: Policy>(
+        &self,
+        context: &Context<P>,
+        candidate: &Candidate,
+    ) -> Option<Blocker> {
         if must_pay(context, candidate) && !self.is_worth_it(candidate) {
             return Some(Blocker::NotWorthIt);
         }
@@ -117,13 +121,13 @@ impl NodeLoads {
 
 /// Whether the partition gets a job only if that is worth its work. A job that somebody asked for,
 /// by a request, a table's options or a policy of their own, is never held back for that.
-pub fn must_pay<P>(context: &Context<P>, candidate: &Candidate) -> bool {
+pub fn must_pay<P: Policy>(context: &Context<P>, candidate: &Candidate) -> bool {
     let options = candidate.table_options();
     urgency::max_score(candidate) < urgency::HIGH_SCORE
         && !candidate.is_requested()
         && options.priority <= 0
         && options.min_score.is_none()
-        && context.state.policy.is_none()
+        && context.policy.name().is_none()
         && context.values().selector == Selector::Score
         && super::orders_by_urgency(context.values())
 }

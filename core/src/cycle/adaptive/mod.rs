@@ -68,7 +68,7 @@ pub fn start_jobs<'a, P: Policy>(
 }
 
 /// Gives when to look again at the partitions that it left behind.
-fn start_in_order<'a, P>(
+fn start_in_order<'a, P: Policy>(
     context: &Context<P>,
     due: impl Iterator<Item = &'a PartitionState>,
     cycle: &mut Cycle,
@@ -76,7 +76,7 @@ fn start_in_order<'a, P>(
 ) -> Option<u64> {
     let reason =
         if orders_by_urgency(context.values()) { Reason::MOST_URGENT } else { Reason::SELECTED };
-    // Predicted loads change with time alone, so those that wait for a node are looked at in every cycle.
+    // Predictions change with time and with each poll, so those left behind are looked at in every cycle.
     let next_cycle_ms = Some(context.after(context.values().cycle_interval_ms));
     let (mut passed, mut left_out, mut left_out_priority) = (Vec::new(), 0, None);
     for partition in due {
@@ -124,10 +124,7 @@ fn start_in_order<'a, P>(
         }
         start(context, cycle, nodes, partition, reason.clone());
     }
-    match passed.is_empty() {
-        true => (left_out > 0).then(|| context.state.learned.quiet_ms()),
-        false => next_cycle_ms,
-    }
+    next_cycle_ms.filter(|_| left_out > 0 || !passed.is_empty())
 }
 
 fn step_aside<P>(context: &Context<P>, cycle: &mut Cycle, passed: &[(PartitionId, Blocker)]) {

@@ -4,7 +4,7 @@ use super::{Blocker, NodeLoads};
 use crate::cycle::output::Cycle;
 use crate::queue::Queue;
 use crate::select::cost::Predictor;
-use crate::select::{Candidate, Context};
+use crate::select::{Candidate, Context, Policy};
 use crate::state::PartitionState;
 
 /// The tables that one turn is offered to before it lapses.
@@ -19,7 +19,7 @@ const MAX_REST_MS: u64 = 3_600_000;
 ///
 /// A heavy job has a longer period, which it waits itself and which the next turn waits after it.
 /// Otherwise a table whose jobs outlast the usual period would take every thread.
-pub fn take<'a, P>(
+pub fn take<'a, P: Policy>(
     context: &Context<'a, P>,
     queue: &impl Queue,
     loads: Option<&NodeLoads>,
