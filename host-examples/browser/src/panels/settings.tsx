@@ -17,7 +17,7 @@ export function ChangeForm(
   const [key, setKey] = useState(frame.settings[0]?.key);
   const setting = frame.settings.find((it) => it.key === key);
   const submit = (field: (name: string) => string) => {
-    if (way === "preset") return onChange({ preset: field("preset") as Settings["preset"] });
+    if (way === "preset") return onChange({ preset: field("preset") });
     if (way === "setting") return onChange({ [field("key")]: field("value") });
     afterwards(async () => onChange(JSON.parse(await call("readSql", field("sql"))) as Settings));
   };
