@@ -35,6 +35,10 @@ for (const [schemas, rename] of [
         const tsType = schemas === read ? "Id | bigint" : "number | string";
         return { description: part.description, tsType };
       }
+      // A release's name. As a plain string it would let a misspelt preset through.
+      if (part.pattern?.includes("starrocks-")) {
+        return { tsType: "`starrocks-${number}.${number}${string}`" };
+      }
       // The compiler drops the description of a case of a union, but keeps that of its one field.
       for (const { description, properties = {} } of part.oneOf ?? []) {
         const [only, ...others] = Object.values(properties);

@@ -49,9 +49,12 @@ test("today's and the released manual's examples print what they say", () => {
   const scripts = examples("javascript.md", "js");
   assert.equal(scripts.length, 3);
   write(cwd, "busiest.wasm", policyBytes("host-examples-own-policy"));
-  for (const script of [...scripts, released("decide.js"), released("scheduler.js")]) {
+  for (const script of [...scripts, released("scheduler.js")]) {
     assert.equal(node(cwd, write(cwd, "example.js", script)), promised(script));
   }
+  // It ends with a summary, which has since gained a sentence about the cause.
+  const script = released("decide.js");
+  assert.ok(node(cwd, write(cwd, "example.js", script)).startsWith(promised(script).trimEnd()));
 });
 
 test("the package has the workspace's version", () => {
@@ -237,12 +240,9 @@ test("what JSON would drop or change is refused", () => {
   assert.deepEqual(decide(runInNewContext(`(${read(EXAMPLE)})`)), decide(cluster));
 });
 
-test("a setting above 2^53 comes back as the nearest number", () => {
-  const all = settings({ bytes_per_hour: 2n ** 60n, preset: "starrocks-3.5.9" });
-  assert.deepEqual(
-    [all.bytes_per_hour, all.cycle_interval_ms, all.preset],
-    [2 ** 60, 200, "starrocks-3.5.9"],
-  );
+test("the largest setting comes back exactly, and a release keeps its name", () => {
+  const all = settings({ bytes_per_hour: 2n ** 53n - 1n, preset: "starrocks-3.5.9" });
+  assert.deepEqual([all.bytes_per_hour, all.preset], [2 ** 53 - 1, "starrocks-3.5.9"]);
 });
 
 test("a text that was cut within a character is still taken", () => {

@@ -12,6 +12,13 @@ import type {
   TxnId,
 } from "./generated/types.js";
 
+// A program whose types include neither the DOM nor Node must still compile.
+declare global {
+  interface AbortSignal {
+    readonly aborted: boolean;
+  }
+}
+
 type Awaitable<T> = T | PromiseLike<T>;
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a method may just not return
 type Optionally<T> = Awaitable<T | void>;

@@ -41,8 +41,21 @@ pub fn describe(error: &serde_json::Error, path: Option<&Path>) -> Error {
         described = described.within(cut(&segment.to_string(), QUOTED_BYTES));
     }
     described.path = cut(&described.path, QUOTED_BYTES).into();
-    described.position = Some((error.line().max(1) as u32, error.column().max(1) as u32));
+    let column = error.column() + usize::from(stopped_before_bracket(&message));
+    described.position = Some((error.line().max(1) as u32, column.max(1) as u32));
     described
+}
+
+/// Where the parser knows which type to read, it refuses a bracket without stepping onto it.
+fn stopped_before_bracket(message: &str) -> bool {
+    let types = message.strip_prefix("expected ").and_then(|rest| rest.split_once(", found "));
+    matches!(
+        types,
+        Some((
+            "an object" | "a list" | "a boolean" | "a number" | "a string",
+            "an object" | "a list"
+        ))
+    )
 }
 
 /// Turns "invalid type: integer `7`, expected a sequence" into "expected a list, found 7".
