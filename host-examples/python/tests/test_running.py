@@ -5,13 +5,25 @@ import signal
 import subprocess
 import time
 from datetime import UTC, datetime, timedelta
+from threading import Event, Thread, get_ident
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import lance
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from support import COMMAND, append, events, free_port, ids, run, sizes, wait_for, watching
+from support import (
+    COMMAND,
+    PATIENCE_S,
+    append,
+    events,
+    free_port,
+    ids,
+    run,
+    sizes,
+    wait_for,
+    watching,
+)
 
 from lakepress._service import service, tables
 from lakepress._service.tiering import outweighing
@@ -222,3 +234,25 @@ def test_tables_under_an_s3_prefix(s3):
 )
 def test_tiering_spares_what_outweighs_the_rest(weights, required, spared):
     assert list(outweighing(weights, required)) == spared
+
+
+def test_a_signal_that_reaches_another_thread_is_obeyed(lake, tmp_path):
+    stop, trace, obeyed = Event(), tmp_path / "trace.jsonl", []
+
+    def take_the_signal():
+        wait_for(lambda: events(trace, "loaded"))
+        signal.pthread_kill(get_ident(), signal.SIGTERM)
+        obeyed.append(stop.wait(PATIENCE_S))
+        stop.set()
+
+    before, thread = (
+        signal.signal(signal.SIGTERM, lambda *_: stop.set()),
+        Thread(target=take_the_signal),
+    )
+    try:
+        thread.start()
+        compact(lake, watch=True, stop=stop, trace=trace, settings={"lake_compaction_max_tasks": 0})
+        thread.join()
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert obeyed == [True]

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Coroutine
+from concurrent.futures import wait
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -42,6 +43,7 @@ AT_REST = ("below_threshold", "disabled", "dropped")
 # A single run does not wait for a window or a budget, which may take hours.
 AT_REST_REASONS = ("switched_off", "gave_up", "paused", "outside_window", "over_budget")
 TICK_S = 0.05
+SIGNALS_EVERY_S = 0.2
 PROGRESS_EVERY_S = 30
 
 
@@ -95,6 +97,10 @@ def serve(format: Format, cluster: Cluster, options: Options, log: Logger) -> li
 
     reports = on_thread(lambda: asyncio.run(run()))
     try:
+        # Python runs a signal's handler only once the main thread wakes, and a signal that the
+        # kernel gives to another thread does not wake it.
+        while not wait([reports], SIGNALS_EVERY_S).done:
+            pass
         return reports.result()
     except KeyboardInterrupt:
         interrupted.set()
