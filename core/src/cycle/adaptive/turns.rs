@@ -48,6 +48,9 @@ pub fn take<'a, P: Policy>(
 
 /// The time in which the turns' share of the threads would do the partition's job.
 fn period_ms(candidate: &Candidate, loads: &NodeLoads) -> u64 {
-    let work_s = Predictor::latest(candidate).without_guess().work_s(candidate);
+    // The guess that rare loads are large says nothing of a partition that no load was seen to write.
+    let was_loaded = candidate.partition.learned().is_some_and(|learned| learned.rises > 0.0);
+    let predictor = Predictor::latest(candidate);
+    let work_s = if was_loaded { predictor } else { predictor.without_guess() }.work_s(candidate);
     (1_000.0 * work_s / (TURNS_SHARE * loads.live_threads().max(1) as f64)) as u64
 }
