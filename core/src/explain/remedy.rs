@@ -189,13 +189,13 @@ fn for_rule(reason: &Reason, it: &Explanation, candidate: &Candidate, now_ms: u6
         "paused" => [of_table("resume_table", "Resume its table."), None],
         "no_score" => only("load", "Report its scores, as a load does.", ONLY_IT),
         "score_too_low" => {
-            let max = libm::floor(it.scores.unwrap_or_default().max);
+            let max = it.scores.unwrap_or_default().max as i64;
             let lower = set(
                 "lake_compaction_score_selector_min_score",
                 max,
                 "It lowers scores everywhere, and more bytes are rewritten.",
             );
-            let worth_it = max >= 5.0 && candidate.options.min_score.is_none();
+            let worth_it = max >= 5 && candidate.options.min_score.is_none();
             [
                 Some(act("load", "Wait for more loads.", "Nothing is wrong.")),
                 worth_it.then_some(lower),

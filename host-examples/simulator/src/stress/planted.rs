@@ -73,9 +73,11 @@ fn aborting_a_committed_job_is_caught() {
 
 #[test]
 fn leaving_out_a_tablet_is_caught() {
-    assert_caught("Tablets", |decisions, _| {
-        let tasks = decisions.starts.iter_mut().flat_map(|start| &mut start.tasks);
-        tasks.for_each(|task| task.tablets.truncate(3));
+    assert_caught("Tablets", |decisions, before| {
+        if !decisions.starts.is_empty() && !before.to_data().host.some_tablets {
+            let tasks = decisions.starts.iter_mut().flat_map(|start| &mut start.tasks);
+            tasks.for_each(|task| task.tablets.truncate(3));
+        }
     });
 }
 
@@ -132,10 +134,9 @@ fn ignoring_windows_is_caught() {
 }
 
 #[test]
-fn forgetting_the_bytes_owed_is_caught() {
-    assert_caught("Budget", |decisions, before| {
-        if decisions.is_empty() {
-            *decisions = deluded(before, |it| it.budget = Default::default());
-        }
+fn charging_for_a_thousandth_of_the_bytes_is_caught() {
+    assert_caught("Budget", |decisions, _| {
+        let bytes = decisions.starts.iter_mut().filter_map(|start| start.bytes.as_mut());
+        bytes.for_each(|bytes| *bytes *= 1_000);
     });
 }

@@ -25,7 +25,7 @@
 //! let own = Contender::new("mine", Preset::MaxFirst.into()).with_policy(LowestFirst);
 //! let comparison = compare(&[scenario], &[stock, own], 1, &InTurn)?;
 //! assert!(comparison.ratio(1, MEAN_SCORE).unwrap().mean > 1.0);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
 //! ```
 
 mod compare;

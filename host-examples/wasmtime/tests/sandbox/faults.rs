@@ -1,7 +1,7 @@
 use crate::*;
 use lakepress_core::driver::Engine;
 use lakepress_core::{
-    DbId, ErrorCode, NodeId, Preset, SettingsData, TableId, Tablet, TabletId, TxnId,
+    DbId, ErrorCode, NodeId, Preset, SettingsData, SnapshotData, TableId, Tablet, TabletId, TxnId,
 };
 use lakepress_wasmtime::{Error, Fault, Scheduler};
 
@@ -13,6 +13,12 @@ fn pair(component: &Component) -> (Scheduler, lakepress_core::Scheduler) {
     assert_eq!(sandboxed.poll(60_000).unwrap(), decisions);
     apply(&mut sandboxed, &mut linked, decisions.starts[0].began(TxnId(1)));
     (sandboxed, linked)
+}
+
+/// A snapshot names the user's policy that is deciding.
+fn under(policy: &str, mut data: SnapshotData) -> SnapshotData {
+    data.policy = Some(policy.into());
+    data
 }
 
 fn apply(sandboxed: &mut Scheduler, linked: &mut lakepress_core::Scheduler, event: Event) {
@@ -35,7 +41,7 @@ fn a_fault_is_named_and_costs_only_its_call() {
             matches!(error, Error::Fault(_)) && error.to_string().starts_with(named),
             "{error}"
         );
-        assert_eq!(sandboxed.snapshot().unwrap(), linked.snapshot().to_data());
+        assert_eq!(sandboxed.snapshot().unwrap(), under("Faulty", linked.to_data()));
         assert!(sandboxed.memory_bytes() < MEMORY / 4);
 
         apply(&mut sandboxed, &mut linked, load(401, 5, 50.0));
@@ -58,7 +64,7 @@ fn a_million_events_leave_memory_flat_and_the_last_good_state_exact() {
     assert!(peaks[1] <= peaks[0] + (64 << 10), "{peaks:?}");
     apply(&mut sandboxed, &mut linked, load(401, 1_000_000, PANIC));
     assert!(matches!(sandboxed.poll(70_000), Err(Error::Fault(Fault::Trapped(_)))));
-    assert_eq!(sandboxed.snapshot().unwrap(), linked.snapshot().to_data());
+    assert_eq!(sandboxed.snapshot().unwrap(), under("Faulty", linked.to_data()));
 }
 
 /// The benchmark does the same with a million, which takes minutes unoptimised.
@@ -118,7 +124,7 @@ fn a_swap_keeps_every_job_and_changes_the_order() {
     assert_eq!(next(&mut sandboxed), 401);
 
     sandboxed.swap(&OWN).unwrap();
-    assert_eq!(sandboxed.snapshot().unwrap(), before);
+    assert_eq!(sandboxed.snapshot().unwrap(), under("BusiestFirst", before));
     assert_eq!(sandboxed.jobs().unwrap(), Vec::from_iter(linked.jobs().cloned()));
     assert_eq!(&sandboxed.history().unwrap(), linked.history());
     assert_eq!(next(&mut sandboxed), 201);

@@ -59,7 +59,7 @@ fn a_deadline_wakes_the_loop_and_a_refused_batch_does_not_stop_it() {
 #[test]
 fn events_that_meet_a_fault_are_kept_for_the_next_component() {
     let facts = r#"{"partitions": [{"id": 7, "tablets": [{"id": 1, "node": 1}]}]}"#;
-    let too_many = (0..200_000).map(|version| load(7, version, 42.0)).collect();
+    let too_many = (2..200_000).map(|version| load(7, version, 42.0)).collect();
     let (_, notices) = until_started(facts, vec![Message::Events(too_many)]);
     let full = Error::Fault(Fault::OutOfMemory(MEMORY));
     assert!(matches!(&notices[..], [Notice::Failed(it), Notice::Swapped] if *it == full));
