@@ -34,6 +34,7 @@ macro_rules! enums {
 macro_rules! records {
     ($($name:ident from $blank:expr => { $($field:ident),* };)*) => {$(
         impl FromWit<wit::$name> for $name {
+            #[allow(clippy::field_reassign_with_default, reason = "the types are non-exhaustive")]
             fn from_wit(wit::$name { $($field),* }: wit::$name) -> Self {
                 let mut value = $blank;
                 $(value.$field = FromWit::from_wit($field);)*

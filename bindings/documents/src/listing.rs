@@ -10,6 +10,10 @@ const PIECE_SIZE: usize = 4096;
 
 #[derive(Serialize)]
 #[serde(untagged)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "each is written out at once, so a box would only cost time"
+)]
 pub enum Item {
     Partition(Partition),
     Explanation(Box<Explanation>),
