@@ -23,8 +23,10 @@ impl QueueView {
         let mut partitions: Vec<_> =
             due.filter(|partition| !cycle.has_swept(context.state, partition)).collect();
         // A table's turn tries one partition ahead of the queue.
-        if let Some(first) = cycle.booking.turn_table.and(cycle.booking.tried.first()) {
-            partitions.sort_by_key(|partition| partition.id != *first);
+        if let Some(first) = cycle.booking.turn_table.and(cycle.booking.tried.first())
+            && let Some(at) = partitions.iter().position(|partition| partition.id == *first)
+        {
+            partitions[..=at].rotate_right(1);
         }
         let tried: IdSet<_> = cycle.booking.tried.iter().copied().collect();
         let (slots, length) = (cycle.decisions.slots, partitions.len() as u64);

@@ -27,7 +27,7 @@ impl Scores {
             return Self::uniform(invalid);
         }
         let mut sorted = scores.to_vec();
-        sorted.sort_by(f64::total_cmp);
+        sorted.sort_unstable_by(f64::total_cmp);
         let Some(&max) = sorted.last() else {
             return Self::default();
         };

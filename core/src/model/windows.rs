@@ -105,7 +105,7 @@ impl FromStr for Windows {
 
 /// Opens the minutes of one window, or gives `None` if it cannot be read.
 fn mark(window: &str, open: &mut [bool]) -> Option<()> {
-    let window = window.to_lowercase().replace('\u{2013}', "-").replace(" - ", "-");
+    let window = window.to_ascii_lowercase().replace('\u{2013}', "-").replace(" - ", "-");
     let (mut days, mut hours, mut offset) = (Vec::new(), Vec::new(), None);
     for word in window.split([' ', ',', '\t']).filter(|word| !word.is_empty()) {
         let (first, last) = word.split_once('-').unwrap_or((word, word));

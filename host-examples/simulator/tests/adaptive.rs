@@ -4,6 +4,7 @@ mod fleet;
 
 use lakepress_core::Preset;
 use lakepress_simulator::{Metrics, Reporting, Scenario, Simulation};
+use rayon::prelude::*;
 use serde_json::Value;
 
 fn run(text: &str, preset: Preset, host: Reporting) -> Metrics {
@@ -34,7 +35,9 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
 
 #[test]
 fn it_wins_on_the_fleet() {
-    let it = fleet::summary(&fleet::run(fleet::FOLDER, host(false, false), |_| true));
+    let clusters = fleet::stored();
+    let rows: Vec<_> = clusters.par_iter().map(|it| it.run(host(false, false))).collect();
+    let it = fleet::summary(&rows);
     assert!(it.mean <= 0.66 && it.losses <= 4 && it.worst <= 1.8, "{it:?}");
     assert!(it.p99 <= 0.85 && it.bytes <= 1.16 && it.total_time_above_100 <= 1.0, "{it:?}");
     assert!(it.mean_against_tuned <= 0.95, "{it:?}");
@@ -42,10 +45,10 @@ fn it_wins_on_the_fleet() {
 
 #[test]
 fn it_wins_on_half_of_the_fleet_without_threads_or_bytes() {
-    let odd = |name: &str| name.ends_with(['1', '3', '5', '7', '9']);
-    let rows = fleet::run(fleet::FOLDER, host(true, false), odd);
+    let clusters = fleet::stored();
+    let rows: Vec<_> = clusters.par_iter().step_by(2).map(|it| it.run(host(true, false))).collect();
     let it = fleet::summary(&rows);
-    let names: Vec<_> = rows.iter().map(|row| &row.name).collect();
+    let names: Vec<_> = rows.iter().map(|row| &row.cluster.name).collect();
     assert!(
         it.mean <= 0.72 && it.losses <= 2 && it.worst <= 2.5 && it.p99 <= 0.9,
         "{it:?} on {names:?}"
