@@ -119,11 +119,17 @@ def java_message(error: BaseException) -> str:
     cause: Java = error.java_exception if isinstance(error, Py4JJavaError) else None
     if not (cause := cause or getattr(error, "_origin", None)):
         return describe(error).partition(" at py4j.")[0]
-    top = cause.getMessage() or cause.getClass().getSimpleName()
+    top = _one_line(cause.getMessage() or cause.getClass().getSimpleName())
     while deeper := cause.getCause():
         cause = deeper
-    messages = [top, *([root] if (root := cause.getMessage()) and root not in top else [])]
-    return ": ".join(" ".join(re.split(r"\n\s*at ", it)[0].split())[:400] for it in messages)
+    root = _one_line(cause.getMessage() or "")
+    return top if root in top else f"{top}: {root}"
+
+
+def _one_line(message: str) -> str:
+    """Spark's account of stages and attempts is left out, or the cause would be cut off."""
+    line = " ".join(re.split(r"\n\s*at ", message)[0].split())
+    return re.sub(r"^.*most recent failure: Lost task .*?\): ", "", line)[:1000]
 
 
 @contextmanager
