@@ -4,7 +4,7 @@
 mod fleet;
 
 use clap::Parser;
-use fleet::{Cluster, Row};
+use fleet::{Cluster, Row, Summary};
 use lakepress_core::{Preset, Settings};
 use lakepress_simulator::study::{MEAN_SCORE, P99_SCORE, REWRITTEN};
 use lakepress_simulator::{Metrics, Reporting, Scenario, Simulation};
@@ -39,8 +39,9 @@ fn main() {
         let mut host = Reporting::default();
         (host.blind, host.all_tablets) = (blind, all_tablets);
         let rows: Vec<_> = clusters.par_iter().map(|cluster| cluster.run(host)).collect();
-        println!("blind {blind}, all tablets {all_tablets}: {:.3?}", fleet::summary(&rows));
-        rows.iter().filter(|_| each).for_each(print);
+        print!("blind {blind}, all tablets {all_tablets}: ");
+        print_summary(&fleet::summary(&rows));
+        rows.iter().filter(|_| each).for_each(print_row);
     }
 }
 
@@ -66,7 +67,20 @@ fn best_of_starrocks(scenario: &Scenario) -> Metrics {
     contenders.map(run).min_by(|a, b| a.mean_score.total_cmp(&b.mean_score)).unwrap()
 }
 
-fn print(row: &Row) {
+fn print_summary(it: &Summary) {
+    println!(
+        "mean {:.3}, losses {}, worst {:.2}, p99 {:.3}, bytes {:.3}, above 100 {:.2}, mean against tuned {:.3}",
+        it.mean,
+        it.losses,
+        it.worst,
+        it.p99,
+        it.bytes,
+        it.total_time_above_100,
+        it.mean_against_tuned
+    );
+}
+
+fn print_row(row: &Row) {
     let [mean, p99, bytes] = [MEAN_SCORE, P99_SCORE, REWRITTEN].map(|it| row.ratio(it));
     let name = &row.cluster.name;
     let [own, baseline] = [row.own, row.cluster.baseline].map(|it| it.slowdown_seconds);
