@@ -98,7 +98,10 @@ impl State {
                 f64::from(task.tablets_owed) * speed.map_or(0.0, quickest_ms) / since_sent_ms;
             learned.threads = (threads * libm::exp(-step)).max(shown.min(threads)).max(MIN_THREADS);
             learned.overshoots += share;
-        } else if !is_late && task.fills_node && (speed.is_some() || threads < MAX_UNPROVEN_THREADS)
+        } else if !is_late
+            && task.fills_node
+            && task.work_is_located
+            && (speed.is_some() || threads < MAX_UNPROVEN_THREADS)
         {
             learned.threads = (threads * libm::exp(step)).min(MAX_THREADS.into());
         }
