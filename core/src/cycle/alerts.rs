@@ -83,7 +83,6 @@ fn is_slow<P>(
     }
     let by_peers = (quickest_ms, job.started_ms);
     let (expected_ms, from_ms) = task.forecast.as_ref().map_or(by_peers, |forecast| {
-        let estimate_ms = if forecast.from_bytes { forecast.duration_ms() } else { 0 };
         let measured_ms = timeouts::measured_duration_ms(context, job, forecast);
         // Where the threads and the work are known, a queue far longer than predicted is the node's too.
         let is_known = forecast.measured
@@ -91,7 +90,7 @@ fn is_slow<P>(
         let predicted_ms = forecast.end_ms().saturating_sub(forecast.duration_ms());
         let from_ms = forecast.running_ms.unwrap_or(context.now_ms);
         let from_ms = if is_known { from_ms.min(predicted_ms) } else { from_ms };
-        (measured_ms.unwrap_or(estimate_ms.max(quickest_ms)), from_ms)
+        (measured_ms.unwrap_or(forecast.duration_ms().max(quickest_ms)), from_ms)
     });
     since(from_ms) >= expected_ms.saturating_mul(SLOW_RATIO).max(after_ms)
 }

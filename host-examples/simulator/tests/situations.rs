@@ -250,6 +250,30 @@ fn a_node_that_never_answers_is_named_and_work_elsewhere_goes_on() {
 }
 
 #[test]
+fn a_node_with_long_jobs_is_not_called_slow_beside_one_with_short_jobs() {
+    let scenario = r#"nodes = 2
+        group = [
+          { name = "batch", partitions = 100, tablets = 1, segment_mb = 600, nodes = [0], load_interval_s = [900, 900] },
+          { name = "stream", partitions = 10, tablets = 1, segment_mb = 1, nodes = [1], load_interval_s = [5, 5] },
+        ]"#;
+    for host in ["", PLAIN_HOST] {
+        let run = Run::new(&format!("{host}{scenario}"), Adaptive).until_s(3_600);
+        assert!(run.started().len() > 50);
+        assert_eq!(run.alerts().first(), None, "{host}");
+    }
+}
+
+#[test]
+fn a_silent_node_is_named_by_a_host_that_reports_no_facts() {
+    let scenario = r#"nodes = 3
+        group = [{ name = "t", partitions = 20, tablets = 3, segment_mb = 1, load_interval_s = [10, 10] }]
+        fault = [{ kind = "silent_node", node = 1, start_s = 100 }]"#;
+    let run = Run::new(&format!("{PLAIN_HOST}{scenario}"), Adaptive).until_s(200);
+    let named: BTreeSet<_> = run.alerts().iter().map(|it| (&it.reason, it.node)).collect();
+    assert_eq!(named, BTreeSet::from([(&Reason::SLOW_NODE, Some(NodeId(1)))]));
+}
+
+#[test]
 fn work_elsewhere_goes_on_behind_more_stuck_partitions_than_one_walk_passes() {
     let run = Run::new(&sick_node(3_000, r#"kind = "silent_node""#), Adaptive).until_s(120);
     assert!(run.highest_score("elsewhere") < 10);
@@ -485,6 +509,32 @@ fn a_large_idle_table_with_low_scores_waits_while_streams_need_the_threads() {
     assert_eq!(busy.explain(0).reason, Reason::NOT_WORTH_IT);
     assert!(busy.highest_score("stream") < 8);
     assert_eq!(busy.until_s(2_400).highest_score("archive"), 0);
+}
+
+#[test]
+fn long_jobs_for_low_scores_do_not_fill_the_nodes_that_a_wide_partition_waits_for() {
+    let scenario = r#"nodes = 16
+        seed = 49
+        model = { task_fixed_ms = 300, thread_mb_per_s = 150 }
+        group = [
+          { name = "skewed", partitions = 84, tablets = 32, segment_mb = 8.9, load_interval_s = [6, 6], segments_per_load = 2, hot_tablets = 4, cold_every = 20 },
+          { name = "wide", partitions = 19, tablets = 48, segment_mb = 27.9, load_interval_s = [7, 35] },
+          { name = "batch", partitions = 1200, tablets = 2, segment_mb = 1606.4, load_interval_s = [1084, 2168], tables = 20 },
+        ]"#;
+    let [own, exact] = [Adaptive, Preset::MaxFirst]
+        .map(|preset| Run::new(scenario, preset).until_s(3_600).simulation.metrics().peak_score);
+    // The cluster is overloaded, and StarRocks keeps its peak lower by leaving the batch tables.
+    assert!(own <= 2 * exact, "{own} against {exact}");
+}
+
+#[test]
+fn tasks_that_may_have_had_no_work_do_not_raise_the_estimate_of_threads() {
+    let scenario = r#"nodes = 8
+        model = { threads = 2 }
+        group = [{ name = "t", partitions = 300, tablets = 16, segment_mb = 1, hot_tablets = 2, cold_every = 100, initial_segments = [0, 0], load_interval_s = [10, 10] }]"#;
+    let run = Run::new(&format!("{PLAIN_HOST}{scenario}"), Adaptive).until_s(600);
+    let threads = run.simulation.snapshot().to_data().learned.threads;
+    assert!(run.starts().count() > 1_000 && threads <= 6.0, "{threads}");
 }
 
 #[test]

@@ -11,6 +11,8 @@ use alloc::vec::Vec;
 const WAIT_SHARE: f64 = 0.05;
 /// A job for a low score must gain this share of what recent jobs gained for their work.
 const WORTH_SHARE: f64 = 0.6;
+/// A waiting partition with this score keeps long jobs for low scores even from its idle nodes.
+const DIRE_SCORE: f64 = 30.0;
 
 /// Why a partition is passed over although slots are free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,8 +57,12 @@ impl NodeLoads {
         context: &Context<P>,
         candidate: &Candidate,
     ) -> Option<Blocker> {
-        if must_pay(context, candidate) && !self.is_worth_it(candidate) {
-            return Some(Blocker::NotWorthIt);
+        if must_pay(context, candidate) {
+            if !self.is_worth_it(candidate) {
+                return Some(Blocker::NotWorthIt);
+            } else if let Some(node) = self.needed_sooner(candidate) {
+                return Some(Blocker::NodeClaimed(node));
+            }
         }
         let patience_ms = patience_ms(candidate, self.now_ms);
         let (mut any_open, mut nearest, mut claimed) = (false, None, None);
@@ -108,12 +114,29 @@ impl NodeLoads {
         })
     }
 
+    /// A node of the job on which it would take longer than a partition with a dire score can wait.
+    /// A wide partition needs all its nodes at once, and long jobs would fill each as it fell idle.
+    fn needed_sooner(&self, candidate: &Candidate) -> Option<NodeId> {
+        let predictor = Predictor::latest(candidate);
+        candidate.pieces().find_map(|piece| {
+            let load = &self.nodes[self.find(piece.node?)?];
+            let tablet_ms = (1_000.0 * predictor.tablet_s(&piece)) as u64;
+            (tablet_ms > load.dire_patience_ms).then_some(load.node)
+        })
+    }
+
     /// Keeps a passed-over partition's busy nodes from those behind it. Otherwise jobs that are
     /// mostly on idle nodes would keep a few busy ones too busy for it for ever.
     pub fn claim(&mut self, candidate: &Candidate) {
+        let patience_ms = match urgency::max_score(candidate) >= DIRE_SCORE {
+            true => self.lead_ms.saturating_add(patience_ms(candidate, self.now_ms)),
+            false => u64::MAX,
+        };
         for piece in candidate.pieces().filter(|piece| is_hot(candidate, piece)) {
             if let Some(at) = piece.node.and_then(|node| self.find(node)) {
-                self.nodes[at].claimed = true;
+                let load = &mut self.nodes[at];
+                load.claimed = true;
+                load.dire_patience_ms = load.dire_patience_ms.min(patience_ms);
             }
         }
     }

@@ -36,6 +36,8 @@ pub(super) struct Load {
     pub alive: bool,
     /// A partition that was passed over waits for it.
     pub claimed: bool,
+    /// The least patience of those of them whose scores are dire.
+    pub dire_patience_ms: u64,
     pub threads: usize,
     /// Its unanswered tablets that are long.
     pub long_tablets: usize,
@@ -167,6 +169,7 @@ impl Load {
             node: node.id,
             alive: node.alive,
             claimed: false,
+            dire_patience_ms: u64::MAX,
             threads,
             long_tablets: 0,
             free_ms: BinaryHeap::new(),
