@@ -13,6 +13,9 @@ const MIN_THREADS: f64 = 4.0;
 const LATE_RATIO: f64 = 1.1;
 /// Until a task of its kind has been timed, being on time proves little, and the estimate stops here.
 const MAX_UNPROVEN_THREADS: f64 = 16.0;
+/// A task that may have had only cold tablets is on time on any node. Such tasks raise the estimate
+/// only to this many times the threads that were seen at work.
+const UNLOCATED_RATIO: f64 = 3.0;
 
 impl State {
     /// Call before the load changes the partition's scores.
@@ -100,7 +103,7 @@ impl State {
             learned.overshoots += share;
         } else if !is_late
             && task.fills_node
-            && task.work_is_located
+            && (task.work_is_located || threads < UNLOCATED_RATIO * f64::from(learned.threads_seen))
             && (speed.is_some() || threads < MAX_UNPROVEN_THREADS)
         {
             learned.threads = (threads * libm::exp(step)).min(MAX_THREADS.into());
