@@ -188,6 +188,10 @@ fn for_rule(reason: &Reason, it: &Explanation, candidate: &Candidate, now_ms: u6
         "disabled" => return for_disabled(candidate),
         "paused" => [of_table("resume_table", "Resume its table."), None],
         "no_score" => only("load", "Report its scores, as a load does.", ONLY_IT),
+        "score_too_low" if candidate.stats.manual && !candidate.is_requested() => {
+            let helps = "Its compaction was requested, and these settings ignore requests.";
+            [Some(set("manual_requests", true, helps)), None]
+        }
         "score_too_low" => {
             let max = it.scores.unwrap_or_default().max as i64;
             let lower = set(

@@ -2,7 +2,7 @@
 //!
 //! Attributes on each field would do the same until somebody forgot one. So this wraps the parser
 //! instead, and changes three things: a whole number may be `60000.0` or `"60000"`; the name of a
-//! variant may be in any letter case; and a list is no longer taken for a struct's fields in order.
+//! variant may be in any letter case; and a list is not taken for a struct's fields in order.
 
 use crate::model::exact_integer;
 use alloc::string::String;

@@ -50,7 +50,7 @@ reasons! {
     AWAITING_COMMITS = "awaiting_commits": "starts wait for the next poll, as a failed commit could take a slot"
     NODES_BUSY = "nodes_busy": "its nodes already have enough work"
     NODE_FULL = "node_full": "one of its nodes would keep it waiting too long"
-    NODE_CLAIMED = "node_claimed": "one of its busy nodes is kept for a partition ahead of it"
+    NODE_CLAIMED = "node_claimed": "one of its nodes is kept for a partition ahead of it"
     NOT_WORTH_IT = "not_worth_it": "its score is below 10, and its job would gain too little for its work, or keep short jobs waiting"
     NODE_DEAD = "node_dead": "one of its nodes is dead"
     QUEUE_HELD = "queue_held": "partitions ahead of it in the queue wait for busy nodes, and the cycle stopped before it"

@@ -41,6 +41,13 @@ fn one_hot_tablet_is_told_of_the_order_and_not_of_the_limit() {
 }
 
 #[test]
+fn a_request_that_the_preset_ignores_is_named() {
+    let requested = with(partition(1, 3), json!({"manual": true}));
+    let it = why(json!({"partitions": [requested]}), 1);
+    assert_eq!(it.unblock.unwrap(), "Set manual_requests to true.");
+}
+
+#[test]
 fn more_slots_are_advised_only_while_threads_are_idle() {
     let own = with(partition(10, 20), json!({"waiting_since_ms": 0}));
     let few = why(crowded(2, own.clone()), 10);

@@ -4,7 +4,7 @@ use crate::output::Output;
 use crate::trace;
 use anyhow::{Result, ensure};
 use lakepress_core::laws::Audit;
-use lakepress_core::trace::Step;
+use lakepress_core::trace::{Line, Step};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -15,9 +15,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
-    let (mut audit, mut lines) = (Audit::default(), 0);
+    let (mut audit, mut lines, mut has_poll) = (Audit::default(), 0, false);
     trace::read(&arguments.trace, |line, number| {
         lines += 1;
+        has_poll |= matches!(line, Line::Poll(_));
         ensure!(
             !matches!(audit.observe(&line, number)?, Step::Differed(_)),
             "this poll does not follow from the lines before it, so the host has left out or \
@@ -26,6 +27,7 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
         Ok(())
     })?;
     let findings = audit.finish();
+    ensure!(has_poll || !findings.is_empty(), "the trace has no poll, so nothing can be checked");
     if out.wants_json {
         out.json(&json!({"lines": lines, "findings": findings}))?;
     } else if findings.is_empty() {

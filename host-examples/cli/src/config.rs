@@ -62,9 +62,9 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<()> {
         return out.json(&report);
     }
     out.line(format_args!("Preset {}", report.preset))?;
-    for (title, in_starrocks) in
-        [("Settings of that StarRocks version", true), ("Fixed or absent there", false)]
-    {
+    let is_starrocks = report.settings.iter().any(|setting| setting.in_starrocks);
+    let others = if is_starrocks { "Fixed or absent there" } else { "Settings" };
+    for (title, in_starrocks) in [("Settings of that StarRocks version", true), (others, false)] {
         let group = report.settings.iter().filter(|setting| setting.in_starrocks == in_starrocks);
         let rows = group.map(|it| {
             let meaning = if arguments.describe { it.meaning } else { "" };

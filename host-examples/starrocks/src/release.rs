@@ -34,6 +34,9 @@ pub fn provenance(release: Release) -> Option<&'static str> {
         Release(3, 0, _) => Some("are taken to be those of 3.1.0"),
         Release(4, 0, _) => Some("are taken to be those recorded from 4.1"),
         Release(3, ..) => Some("are read from StarRocks' source, and not recorded"),
-        _ => Some("are those recorded from 4.1, with the order that the release notes give"),
+        Release(4, 1 | 2, _) => {
+            Some("are those recorded from 4.1, with the order that the release notes give")
+        }
+        _ => Some("are not known, and are taken to be those of 4.2"),
     }
 }

@@ -75,6 +75,12 @@ fn check_fails_a_confused_host_and_passes_starrocks() {
 }
 
 #[test]
+fn check_does_not_pass_a_host_that_never_polled() {
+    let trace = CONFUSED.lines().next().unwrap();
+    assert!(lakepress("check -", trace).unwrap_err().contains("the trace has no poll"));
+}
+
+#[test]
 fn explain_takes_a_moment_of_a_trace() {
     let trace = trace_of("3.1.7/commit_failure");
     let polls = trace

@@ -67,7 +67,7 @@ fn a_million_events_leave_memory_flat_and_the_last_good_state_exact() {
     assert_eq!(sandboxed.snapshot().unwrap(), under("Faulty", linked.to_data()));
 }
 
-/// The benchmark does the same with a million, which takes minutes unoptimised.
+/// The benchmark saves and restores a million, which takes minutes unoptimised.
 #[test]
 fn a_large_cluster_is_saved_explained_and_restored_in_twice_its_memory() {
     let (mut sandboxed, mut linked) = pair(&BUILT_IN);
