@@ -16,8 +16,8 @@ impl Reference {
     /// The queue of all partitions that have no job.
     pub fn new<P: Policy>(context: &Context<P>) -> Self {
         let State { partitions, jobs, .. } = context.state;
-        let idle = partitions.iter().filter(|partition| jobs.get(partition.id).is_none());
-        Self::of(context, idle.map(|partition| (partition, &partition.stats)))
+        let all = partitions.iter().map(|partition| (partition, &partition.stats));
+        Self::without(context, all, |id| jobs.get(id).is_some())
     }
 
     /// The queue of these partitions alone.
@@ -25,16 +25,25 @@ impl Reference {
         context: &Context<P>,
         partitions: impl Iterator<Item = (&'a PartitionState, &'a Stats)>,
     ) -> Self {
+        Self::without(context, partitions, |_| false)
+    }
+
+    fn without<'a, P: Policy>(
+        context: &Context<P>,
+        partitions: impl Iterator<Item = (&'a PartitionState, &'a Stats)>,
+        has_job: impl Fn(PartitionId) -> bool,
+    ) -> Self {
         let (mut due, mut next_due_ms) = (Vec::new(), None);
         let rank_ms = select::rank_ms(context);
-        for (partition, stats) in partitions.filter(|(it, _)| !context.was_tried(it.id)) {
+        for (partition, stats) in partitions {
             let candidate = context.candidate(partition, stats);
             match select::due_ms(context, &candidate) {
+                Err(_) => {}
+                Ok(_) if has_job(partition.id) || context.was_tried(partition.id) => {}
                 Ok(due_ms) if due_ms <= context.now_ms => {
                     due.push(QueueKey::new(context.policy, &candidate, rank_ms));
                 }
                 Ok(due_ms) => next_due_ms = next_due_ms.into_iter().chain([due_ms]).min(),
-                Err(_) => {}
             }
         }
         due.sort_unstable();
