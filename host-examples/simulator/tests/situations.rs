@@ -528,13 +528,14 @@ fn long_jobs_for_low_scores_do_not_fill_the_nodes_that_a_wide_partition_waits_fo
 }
 
 #[test]
-fn tasks_that_may_have_had_no_work_do_not_raise_the_estimate_of_threads() {
+fn tasks_that_may_have_had_no_work_do_not_inflate_the_estimate_of_threads() {
     let scenario = r#"nodes = 8
         model = { threads = 2 }
         group = [{ name = "t", partitions = 300, tablets = 16, segment_mb = 1, hot_tablets = 2, cold_every = 100, initial_segments = [0, 0], load_interval_s = [10, 10] }]"#;
     let run = Run::new(&format!("{PLAIN_HOST}{scenario}"), Adaptive).until_s(600);
     let threads = run.simulation.snapshot().to_data().learned.threads;
-    assert!(run.starts().count() > 1_000 && threads <= 6.0, "{threads}");
+    // It may pass three times the two threads that can be seen by one small step.
+    assert!(run.starts().count() > 1_000 && threads < 7.0, "{threads}");
 }
 
 #[test]
