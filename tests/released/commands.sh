@@ -53,7 +53,7 @@ lakepress replay host-examples/cli/tests/frozen/trace-1.jsonl --policy max-first
   shows "The other policy would decide 7 of them differently"
 lakepress decide - --json <tests/released/smallest.json | shows '"starts"'
 echo '{"lake_compaction_max_tasks": 8}' >settings.json
-lakepress config settings.json --describe
+lakepress config tests/released/smallest.json --describe
 lakepress config --settings settings.json --policy starrocks-3.5 --json
 (lakepress config --set max_task=64 2>&1 || true) | shows lake_compaction_max_tasks
 lakepress schema

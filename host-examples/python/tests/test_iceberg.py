@@ -229,7 +229,8 @@ def test_a_table_that_fails_is_given_up_and_the_others_are_done(lake, table):
     Path(urlsplit(lake.files()[0].file_path).path).unlink()
     lost, good, broken = lake.compact(settings=QUICK | {"give_up_after_failures": 2})
     assert (lost.jobs_failed, lost.explanation["reason"]) == (2, "gave_up")
-    assert ".parquet" in lost.error and "stage" not in lost.error
+    assert ".parquet" in lost.error
+    assert "stage" not in lost.error
     assert (good.files_after, good.error) == (1, None)
     assert broken.error.startswith("cannot be read")
 
