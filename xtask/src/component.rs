@@ -1,6 +1,6 @@
 //! Building components: the one that is released, and those with other policies.
 
-use crate::{tools, wasm};
+use crate::{rust, tools, wasm};
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::{fs, process};
@@ -24,8 +24,7 @@ pub fn dist(shell: &Shell) -> Result<PathBuf> {
 
 /// Builds the policy crate in `folder`, to `output` or else beside the module that cargo makes.
 pub fn policy(shell: &Shell, folder: &Path, output: Option<&Path>) -> Result<PathBuf> {
-    let manifest = std::path::absolute(folder.join("Cargo.toml"))?;
-    ensure!(manifest.exists(), "{} holds no Cargo.toml", folder.display());
+    let manifest = rust::manifest(folder)?;
     let module = wasm::build_compact(shell, &["--manifest-path", &manifest.to_string_lossy()])?;
     write(output.unwrap_or(&module.with_extension("component.wasm")), &encode(&module)?)
 }

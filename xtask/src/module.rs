@@ -1,6 +1,6 @@
 //! Building plain modules: the one that is released, and those with other policies.
 
-use crate::{node, tools, wasm};
+use crate::{node, rust, tools, wasm};
 use anyhow::{Result, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,8 +23,7 @@ pub fn dist(shell: &Shell) -> Result<PathBuf> {
 
 /// Builds the policy crate in `folder`, and gives the path of its module.
 pub fn policy(shell: &Shell, folder: &Path) -> Result<PathBuf> {
-    let manifest = std::path::absolute(folder.join("Cargo.toml"))?;
-    ensure!(manifest.exists(), "{} holds no Cargo.toml", folder.display());
+    let manifest = rust::manifest(folder)?;
     let module =
         wasm::build_small_functions(shell, &["--manifest-path", &manifest.to_string_lossy()])?;
     check(&module)?;

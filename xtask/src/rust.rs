@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Artifact, Message};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use xshell::{Cmd, Shell, cmd};
 
 pub fn lint(shell: &Shell) -> Result<()> {
@@ -30,6 +30,12 @@ pub fn program(shell: &Shell, name: &str) -> Result<PathBuf> {
     let mut named = artifacts.into_iter().filter(|artifact| artifact.target.name == name);
     let program = named.find_map(|artifact| artifact.executable).map(PathBuf::from);
     program.with_context(|| format!("the program {name} was not built"))
+}
+
+/// The crate's manifest, with links resolved so that cargo finds the workspace above it.
+pub fn manifest(folder: &Path) -> Result<PathBuf> {
+    let manifest = folder.join("Cargo.toml").canonicalize();
+    manifest.with_context(|| format!("{} holds no Cargo.toml", folder.display()))
 }
 
 /// Runs a `cargo build`, and gives all that it built or found up to date.
