@@ -49,8 +49,9 @@ released_embed
 
 # command.md, settings.md and snapshots.md
 lakepress explain host-examples/cli/examples/cluster.json --set lake_compaction_max_tasks=8 | shows would_start
-lakepress replay host-examples/cli/tests/frozen/trace-1.jsonl --policy max-first --show 3 |
-  shows "The other policy would decide 7 of them differently"
+lakepress replay host-examples/cli/tests/frozen/trace-1.jsonl --policy max-first --show 3 >replay.txt
+shows "73 of 79 polls match" <replay.txt
+shows "The other policy would decide 7 of them differently" <replay.txt
 lakepress decide - --json <tests/released/smallest.json | shows '"starts"'
 echo '{"lake_compaction_max_tasks": 8}' >settings.json
 lakepress config tests/released/smallest.json --describe

@@ -52,11 +52,7 @@ fn generated(seed: u64) -> Cluster {
 
 /// The lowest mean score of three presets, each at the default limit and at four slots a thread.
 fn best_of_starrocks(scenario: &Scenario) -> Metrics {
-    let threads_of = |node| {
-        let own = scenario.node_sizes.iter().find(|size| size.id == node);
-        i64::from(own.and_then(|size| size.threads).unwrap_or(scenario.model.threads))
-    };
-    let limits = [-1, 4 * (0..scenario.nodes).map(threads_of).sum::<i64>()];
+    let limits = [-1, 4 * scenario.threads()];
     let run = |(preset, limit): (Preset, i64)| {
         let mut settings = Settings::from(preset);
         settings.set("lake_compaction_max_tasks", limit).unwrap();

@@ -58,9 +58,10 @@ impl NodeLoads {
         candidate: &Candidate,
     ) -> Option<Blocker> {
         if must_pay(context, candidate) {
-            if !self.is_worth_it(candidate) {
+            let predictor = Predictor::latest(candidate);
+            if !self.is_worth_it(candidate, &predictor) {
                 return Some(Blocker::NotWorthIt);
-            } else if let Some(node) = self.needed_sooner(candidate) {
+            } else if let Some(node) = self.needed_sooner(candidate, &predictor) {
                 return Some(Blocker::NodeClaimed(node));
             }
         }
@@ -99,9 +100,8 @@ impl NodeLoads {
 
     /// A job for a low score must gain enough for its work. If it is long, it must also not join
     /// other long ones on more than half of a node's threads: the short ones would all wait for it.
-    fn is_worth_it(&self, candidate: &Candidate) -> bool {
-        let predictor = Predictor::latest(candidate);
-        if urgency::of(candidate, &predictor) < WORTH_SHARE * self.going_rate {
+    fn is_worth_it(&self, candidate: &Candidate, predictor: &Predictor) -> bool {
+        if urgency::of(candidate, predictor) < WORTH_SHARE * self.going_rate {
             return false;
         }
         let long =
@@ -116,8 +116,7 @@ impl NodeLoads {
 
     /// A node of the job on which it would take longer than a partition with a dire score can wait.
     /// A wide partition needs all its nodes at once, and long jobs would fill each as it fell idle.
-    fn needed_sooner(&self, candidate: &Candidate) -> Option<NodeId> {
-        let predictor = Predictor::latest(candidate);
+    fn needed_sooner(&self, candidate: &Candidate, predictor: &Predictor) -> Option<NodeId> {
         candidate.pieces().find_map(|piece| {
             let load = &self.nodes[self.find(piece.node?)?];
             let tablet_ms = (1_000.0 * predictor.tablet_s(&piece)) as u64;

@@ -195,6 +195,13 @@ impl Scenario {
         Self { seed, ..self }
     }
 
+    /// The threads of all its nodes together.
+    pub fn threads(&self) -> i64 {
+        let usual = i64::from(self.model.threads);
+        let more = self.node_sizes.iter().filter_map(|it| Some(i64::from(it.threads?) - usual));
+        usual * self.nodes as i64 + more.sum::<i64>()
+    }
+
     pub(crate) fn new(seed: u64, duration_s: f64, nodes: u64, groups: Vec<Group>) -> Self {
         Self {
             format: format::Format,

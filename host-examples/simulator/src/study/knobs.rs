@@ -54,12 +54,7 @@ fn values(entry: &Entry, scenario: &Scenario) -> Vec<Value> {
     match (entry.key, entry.kind, &entry.value) {
         (MIN_SCORE, ..) => integers(vec![5, 6, 7, 8, 10, 15]),
         (MAX_TASKS, ..) => {
-            let usual = scenario.model.threads;
-            let sized = scenario
-                .node_sizes
-                .iter()
-                .map(|it| i64::from(it.threads.unwrap_or(usual)) - i64::from(usual));
-            let threads = i64::from(usual) * scenario.nodes as i64 + sized.sum::<i64>();
+            let threads = scenario.threads();
             let limits = [2, 3, 4, 6, 8, 16, 32, 64].map(|halves| (halves * threads + 1) / 2);
             integers(limits.into_iter().chain([-1]).collect())
         }
