@@ -2,8 +2,8 @@
 
 use crate::explain::Explanation;
 use crate::model::{
-    Abort, Cancel, Commit, Decisions, Error, Event, NodeId, Notice, PartitionId, Pin, SnapshotData,
-    Start, Task, TxnId,
+    Abort, Cancel, Commit, Decisions, Error, Event, NodeId, Notice, PartitionId, Pin, Retry,
+    SnapshotData, Start, Task, TxnId,
 };
 use crate::scheduler::Scheduler;
 use crate::select::Policy;
@@ -118,6 +118,9 @@ pub trait Host {
     /// Aborts a transaction. Its nodes have been told to stop already.
     fn abort(&mut self, abort: &Abort);
 
+    /// Makes a publish or an abort again. Only a host that reports [`Event::EndingFailed`] is asked.
+    fn retry(&mut self, _retry: &Retry) {}
+
     /// Tells a node to stop work on a transaction.
     fn cancel(&mut self, _txn: TxnId, _node: NodeId) {}
 
@@ -217,6 +220,7 @@ fn carry_out(host: &mut (impl Host + ?Sized), decisions: &Decisions) -> Vec<Even
         abort.cancel_nodes.iter().for_each(|node| host.cancel(abort.txn, *node));
         host.abort(abort);
     }
+    decisions.retries.iter().for_each(|retry| host.retry(retry));
     decisions.pins.iter().for_each(|pin| host.pin(pin));
     for start in &decisions.starts {
         let begun = host.begin(start);

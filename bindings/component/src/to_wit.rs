@@ -79,7 +79,9 @@ records! {
 /// A released record cannot grow, so decisions that use a later field also cross as JSON.
 fn document(decisions: &Decisions) -> Option<String> {
     let is_extended = |start: &Start| start.bytes.is_some() || start.aggregator.is_some();
-    let records_lack_something = decisions.housekeeping || decisions.starts.iter().any(is_extended);
+    let records_lack_something = decisions.housekeeping
+        || !decisions.retries.is_empty()
+        || decisions.starts.iter().any(is_extended);
     records_lack_something.then(|| json::to_string(decisions))
 }
 
@@ -111,10 +113,18 @@ mod tests {
                 |field: &&String| !record.contains(&format!(" {}:", field.replace('_', "")));
             later.extend(fields.keys().filter(lacks).map(|field| format!("{name}.{field}")));
         }
-        assert_eq!(later, ["Start.aggregator", "Start.bytes", "Decisions.housekeeping"]);
+        assert_eq!(
+            later,
+            ["Start.aggregator", "Start.bytes", "Decisions.housekeeping", "Decisions.retries"]
+        );
 
         let start = |field| format!(r#"{{"starts": [{{"{field}": 1}}]}}"#);
-        for text in [start("aggregator"), start("bytes"), r#"{"housekeeping": true}"#.into()] {
+        for text in [
+            start("aggregator"),
+            start("bytes"),
+            r#"{"housekeeping": true}"#.into(),
+            r#"{"retries": [{}]}"#.into(),
+        ] {
             let decisions: Decisions = json::read(text).unwrap();
             let document = decisions.clone().to_wit().document.unwrap();
             assert_eq!(json::read(document), Ok(decisions));

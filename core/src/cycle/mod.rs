@@ -9,6 +9,7 @@ pub mod new_job;
 mod output;
 mod placement;
 pub mod recorded;
+mod retries;
 pub mod start;
 mod sweep;
 pub mod timeouts;
@@ -30,6 +31,7 @@ pub fn run<P: Policy>(context: &Context<P>, queue: &impl Queue) -> (Cycle, Optio
         finish::run(context, queue, &mut cycle);
         loads = start::run(context, queue, &mut cycle);
     }
+    retries::run(context, &mut cycle);
     alerts::run(context, &mut cycle);
     cycle.complete();
     (cycle, loads)

@@ -231,6 +231,10 @@ fn for_rule(reason: &Reason, it: &Explanation, candidate: &Candidate, now_ms: u6
                 wait,
             ]
         }
+        "no_gain" => {
+            let helps = "It has every partition that gained nothing tried again.";
+            [request(candidate), Some(set("give_up_without_gain", false, helps))]
+        }
         "not_worth_it" => [
             Some(act(
                 "load",

@@ -79,7 +79,7 @@ impl<P: Policy> Explainer<'_, P> {
     fn not_due(&self, candidate: &Candidate, reason: Reason) -> Standing {
         match reason.as_str() {
             "disabled" | "paused" => standing(Status::Disabled, reason),
-            "restart_gate" | "gave_up" => standing(Status::Blocked, reason),
+            "restart_gate" | "gave_up" | "no_gain" => standing(Status::Blocked, reason),
             "outside_window" => {
                 let until_ms = self.next_opening_ms(candidate);
                 Standing { until_ms, ..standing(Status::Blocked, reason) }

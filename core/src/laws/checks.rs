@@ -3,7 +3,8 @@
 use super::Law;
 use super::model::Model;
 use crate::model::{
-    Commit, Decisions, Job, JobState, JobTask, PartitionId, Reason, Start, Task, TaskState, TxnId,
+    Commit, Decisions, Job, JobState, JobTask, PartitionId, Reason, Retry, Start, Task, TaskState,
+    TxnId,
 };
 use crate::settings::GateScope;
 use alloc::collections::BTreeMap;
@@ -40,6 +41,14 @@ impl Model {
         }
         decisions.commits.iter().try_for_each(|commit| self.check_commit(commit))?;
         self.check_endings(decisions)?;
+        for Retry { ending, txn, .. } in &decisions.retries {
+            require!(Gate, self.leader && self.ready, "decided without being a ready leader");
+            require!(
+                Outcome,
+                self.failed_endings.remove(&(*txn, *ending)),
+                "the {ending} of transaction {txn} was asked for again though it had not failed"
+            );
+        }
         self.deadlines
             .extend(decisions.delays.iter().map(|delay| (delay.partition, delay.until_ms)));
         let oldest_ms = self.oldest_start_ms();
@@ -115,7 +124,9 @@ impl Model {
 
     fn check_endings(&mut self, decisions: &Decisions) -> Checked {
         for abort in &decisions.aborts {
-            if abort.reason == Reason::BEGIN_TIMED_OUT && self.orphans.remove(&abort.txn) {
+            if abort.reason == Reason::BEGIN_TIMED_OUT
+                && (self.orphans.remove(&abort.txn) || self.suspects.remove(&abort.txn))
+            {
                 continue;
             }
             self.failed.insert(abort.partition);

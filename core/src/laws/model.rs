@@ -1,7 +1,7 @@
 //! The world as the host reported it.
 
 use crate::model::{
-    DbId, Event, HostAbilities, Job, JobState, Leftover, NodeId, PartitionId, SnapshotData,
+    DbId, Ending, Event, HostAbilities, Job, JobState, Leftover, NodeId, PartitionId, SnapshotData,
     TableId, TableOptions, Tablet, TabletId, TaskState, TxnId,
 };
 use crate::settings::Settings;
@@ -28,6 +28,10 @@ pub struct Model {
     /// The starts that were given up, and the transactions that began for them after all.
     pub abandoned: BTreeSet<(PartitionId, u64)>,
     pub orphans: BTreeSet<TxnId>,
+    /// The transactions that may have begun for such a start, though the host gave a later time.
+    pub suspects: BTreeSet<TxnId>,
+    /// The publishes and aborts that may be asked for again.
+    pub failed_endings: BTreeSet<(TxnId, Ending)>,
     /// Answers that came before their transaction's begin, each with the last poll before it.
     pub early: Vec<(u64, Event)>,
     /// The time, partition and bytes of each start in the last hour.
@@ -76,6 +80,8 @@ impl Model {
                 .map(|it| (it.partition, it.started_ms))
                 .collect(),
             orphans: data.abandoned.iter().filter_map(|start| start.txn).collect(),
+            suspects: BTreeSet::new(),
+            failed_endings: data.retries.iter().map(|it| (it.txn, it.ending)).collect(),
             early: data.early.iter().map(|it| (it.after_ms, it.event.clone())).collect(),
             spent: VecDeque::new(),
             checking: None,
@@ -171,6 +177,9 @@ impl Model {
             Event::CommitUnknown { txn, .. } => {
                 self.job_in(txn, &[Committing])?.recommit_ms = Some(0)
             }
+            Event::EndingFailed { ending, txn, .. } => {
+                self.failed_endings.insert((txn, ending));
+            }
             Event::TxnAborted { txn } => {
                 self.end_txn(txn);
                 self.job_in(txn, &[Committing])?.state = CommitFailed;
@@ -183,6 +192,7 @@ impl Model {
             | Event::NodeThreads { .. }
             | Event::TabletStats { .. }
             | Event::Reads { .. }
+            | Event::Gain { .. }
             | Event::TaskProgress { .. }
             | Event::SchemaChange { .. }
             | Event::PartitionDropped { .. } => {}
@@ -203,6 +213,10 @@ impl Model {
         if self.abandoned.remove(&(partition, started_ms)) {
             self.orphans.insert(txn);
             return Some(());
+        }
+        let was_given_up = self.abandoned.range((partition, 0)..(partition, started_ms)).next();
+        if was_given_up.is_some() && !self.jobs.contains_key(&partition) {
+            self.suspects.insert(txn);
         }
         let job = self.starting(partition, started_ms)?;
         (job.state, job.txn) = (JobState::Running, Some(txn));

@@ -51,6 +51,13 @@ fn of_poll(it: &Decisions) -> Vec<Sentence> {
     let aborts = it.aborts.iter().map(|it| {
         at(it.partition, Some(it.txn), format!("aborted transaction {} ({})", it.txn, it.error))
     });
+    let retries = it.retries.iter().map(|it| {
+        at(
+            it.partition,
+            Some(it.txn),
+            format!("asked again to {} transaction {}", it.ending, it.txn),
+        )
+    });
     let skips = it.skips.iter().map(|it| {
         at(it.partition, None, format!("passed over partition {} ({})", it.partition, it.reason))
     });
@@ -69,6 +76,7 @@ fn of_poll(it: &Decisions) -> Vec<Sentence> {
     cancels
         .chain(commits)
         .chain(aborts)
+        .chain(retries)
         .chain(skips)
         .chain(delays)
         .chain(starts)
@@ -140,6 +148,14 @@ fn of_event(event: &Event) -> Sentence {
         Event::Reads { partition, per_s } => {
             about(partition, None, format!("partition {partition} had {per_s} reads a second"))
         }
+        Event::Gain { partition, version, gained } => {
+            let gain = if gained { "something" } else { "nothing" };
+            about(
+                partition,
+                None,
+                format!("version {version} of partition {partition} gained {gain}"),
+            )
+        }
         Event::Manual { partition } => {
             about(partition, None, format!("partition {partition} was requested"))
         }
@@ -190,6 +206,11 @@ fn of_event(event: &Event) -> Sentence {
             format!(
                 "transaction {txn} became visible as version {version} of partition {partition}"
             ),
+        ),
+        Event::EndingFailed { ending, txn, partition, ref error, .. } => about(
+            partition,
+            txn,
+            format!("the {ending} of transaction {txn} failed{}", with(error)),
         ),
         Event::TxnAborted { txn } => {
             about(None, txn, format!("transaction {txn} was aborted by another"))

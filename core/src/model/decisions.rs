@@ -2,7 +2,9 @@
 
 #[cfg(feature = "serde")]
 use super::is_default;
-use super::{DbId, Event, FinishedJob, NodeId, PartitionId, Reason, TableId, Task, TxnId, Version};
+use super::{
+    DbId, Event, FinishedJob, NodeId, PartitionId, Reason, Retry, TableId, Task, TxnId, Version,
+};
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -32,6 +34,9 @@ outputs! {
         pub commits: Vec<Commit>,
         /// Transactions to abort.
         pub aborts: Vec<Abort>,
+        /// Publishes and aborts to make again, in order of transaction.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+        pub retries: Vec<Retry>,
         /// Versions that vacuum must keep.
         pub pins: Vec<Pin>,
         /// New jobs. Report `began` or `begin_refused` for each.

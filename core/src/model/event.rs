@@ -1,7 +1,7 @@
 //! What a host reports.
 
 use super::{
-    DbId, HostAbilities, Leftover, NodeId, PartitionId, Scores, SettingsData, TableId,
+    DbId, Ending, HostAbilities, Leftover, NodeId, PartitionId, Scores, SettingsData, TableId,
     TableOptions, Tablet, TabletId, TabletStats, TxnId, Version,
 };
 use alloc::string::String;
@@ -142,6 +142,16 @@ pub enum Event {
         /// Recent reads a second.
         per_s: f64,
     },
+    /// Whether a compaction left its partition better off, for a host whose scores do not always
+    /// show that. Report it right after `published`.
+    Gain {
+        /// The partition.
+        partition: PartitionId,
+        /// The version that the compaction made.
+        version: Version,
+        /// It counts in place of whether the highest score fell.
+        gained: bool,
+    },
     /// An operator asked for a compaction. Ignored unless `manual_requests` is on.
     Manual {
         /// The partition.
@@ -246,6 +256,21 @@ pub enum Event {
         /// When it became visible.
         at_ms: u64,
     },
+    /// A publish or an abort did not get through. The scheduler asks for it again, in `retries`.
+    EndingFailed {
+        /// The call.
+        ending: Ending,
+        /// Its transaction, which may be a leftover.
+        txn: TxnId,
+        /// That transaction's partition.
+        partition: PartitionId,
+        /// From the retry, if the call was one. The pause grows with it.
+        #[cfg_attr(feature = "serde", serde(default))]
+        failures: u8,
+        /// What went wrong.
+        #[cfg_attr(feature = "serde", serde(default))]
+        error: Option<String>,
+    },
     /// Someone else aborted a transaction, or it timed out. This ends a leftover, unless
     /// `restart_gate_needs_publish` is on, and fails a commit that is under way.
     TxnAborted {
@@ -264,6 +289,7 @@ impl Event {
             | Self::Manual { partition }
             | Self::TabletStats { partition, .. }
             | Self::Reads { partition, .. }
+            | Self::Gain { partition, .. }
             | Self::Published { partition, .. } => Some(partition),
             Self::Role { .. }
             | Self::Leftover(_)
@@ -273,6 +299,7 @@ impl Event {
             | Self::TableOptions { .. }
             | Self::TaskProgress { .. }
             | Self::CommitUnknown { .. }
+            | Self::EndingFailed { .. }
             | Self::Node { .. }
             | Self::NodeDropped { .. }
             | Self::SchemaChange { .. }

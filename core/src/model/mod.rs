@@ -28,6 +28,7 @@ mod learned;
 pub mod limits;
 mod notice;
 mod reason;
+mod retry;
 mod scores;
 mod settings_data;
 mod snapshot;
@@ -63,6 +64,7 @@ pub mod public {
     pub use super::limits;
     pub use super::notice::Notice;
     pub use super::reason::Reason;
+    pub use super::retry::{Ending, Retry};
     pub use super::scores::Scores;
     pub use super::settings_data::SettingsData;
     pub use super::snapshot::{

@@ -31,6 +31,7 @@ reasons! {
     DISABLED = "disabled": "the partition or its table is in a list of disabled ids"
     PAUSED = "paused": "its table is paused"
     GAVE_UP = "gave_up": "it has failed give_up_after_failures times in a row"
+    NO_GAIN = "no_gain": "its last compaction gained nothing, and give_up_without_gain is on"
     OUTSIDE_WINDOW = "outside_window": "jobs may not start at this time of the week"
     NO_SCORE = "no_score": "no load has reported a score"
     SCORE_TOO_LOW = "score_too_low": "the highest tablet score is below the threshold"

@@ -4,8 +4,8 @@
 use super::is_default;
 use super::{
     Budget, ClusterLearned, DbId, Event, FailureStreak, Format, History, HostAbilities, Job,
-    NodeId, PartitionId, PartitionLearned, Scores, SettingsData, Speed, TableId, TableOptions,
-    TabletId, TabletStats, TxnId, Version,
+    NodeId, PartitionId, PartitionLearned, Retry, Scores, SettingsData, Speed, TableId,
+    TableOptions, TabletId, TabletStats, TxnId, Version,
 };
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -69,6 +69,9 @@ pub struct SnapshotData {
     /// Starts whose begin hung, oldest first.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub abandoned: Vec<AbandonedStart>,
+    /// Publishes and aborts that failed and have not been asked for again yet.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+    pub retries: Vec<Retry>,
     /// Events that came before what they are about.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
     pub early: Vec<EarlyEvent>,
@@ -141,6 +144,7 @@ impl Default for SnapshotData {
             learned: ClusterLearned::default(),
             budget: Budget::default(),
             abandoned: Vec::new(),
+            retries: Vec::new(),
             early: Vec::new(),
             ended_txns: Vec::new(),
         }

@@ -44,6 +44,9 @@ pub fn due_ms<P: Policy>(context: &Context<P>, candidate: &Candidate) -> Result<
         if (1..=most).contains(&settings.give_up_after_failures) {
             return Err(Reason::GAVE_UP);
         }
+        if settings.give_up_without_gain && stats.punish_factor > 1 {
+            return Err(Reason::NO_GAIN);
+        }
         stats
             .not_before_ms
             .max(selected_ms)

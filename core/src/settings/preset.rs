@@ -104,6 +104,7 @@ impl Preset {
                 start_spread_ms: 0,
                 begin_timeout_ms: 60_000,
                 give_up_after_failures: 0,
+                give_up_without_gain: false,
                 failure_delay_max_ms: 0,
                 no_progress_delay_ms: 0,
                 job_timeout_ms: 0,

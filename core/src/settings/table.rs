@@ -190,10 +190,12 @@ settings! {
     "bytes_per_hour" in Neither => bytes_per_hour: u64 = FROM_ZERO;
     /// A partition that falls due waits for a share of this time that its id picks, so that many do not start together.
     "start_spread_ms" in Neither => start_spread_ms: u64 = FROM_ZERO;
-    /// Give up a start whose begin is not reported for this long. 0: never.
+    /// Give up a start whose begin is not reported for this long. Drivers limit their other short calls by it too. 0: never.
     "begin_timeout_ms" in Neither => begin_timeout_ms: u64 = FROM_ZERO;
     /// A partition that has failed this often in a row starts again only on request. 0: never.
     "give_up_after_failures" in Neither => give_up_after_failures: u16 = Kind::Integer(0, u8::MAX as i64);
+    /// A partition whose last compaction made no progress starts again only on request. It lets a run that is to clear a backlog end beside a busy writer.
+    "give_up_without_gain" in Neither => give_up_without_gain: bool = Kind::Flag;
 
     /// Each such wait counts as much as doubling the first number that `ScoreSorter` compares. Shorter cuts long waits and raises the mean score. 0: off.
     "ageing_ms" in Neither => ageing_ms: u64 = FROM_ZERO;

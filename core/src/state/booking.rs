@@ -88,6 +88,9 @@ impl State {
                 job.committed_ms.get_or_insert(decisions.now_ms);
             });
         }
+        for retry in &decisions.retries {
+            self.retries.remove(&retry.txn);
+        }
         for delay in &decisions.delays {
             if let Some(stats) = self.partitions.stats_mut(delay.partition) {
                 stats.delayed(delay.until_ms);

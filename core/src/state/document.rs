@@ -40,11 +40,13 @@ impl State {
             learned,
             budget,
             abandoned,
+            retries,
             early,
             ended_txns,
         } = data;
         (self.policy, self.host, self.learned, self.budget) = (policy, host, learned, budget);
         self.abandoned = abandoned.into();
+        self.retries = retries.into_iter().map(|retry| (retry.txn, retry)).collect();
         for event in early {
             self.early.keep(event);
         }
@@ -143,6 +145,7 @@ impl State {
             learned: self.learned,
             budget: self.budget,
             abandoned: self.abandoned.iter().cloned().collect(),
+            retries: self.retries.values().copied().collect(),
             early: self.early.in_order(),
             ended_txns: self.leftovers.ended().iter().copied().collect(),
         }

@@ -43,6 +43,8 @@ impl State {
                 Event::Role { .. }
                 | Event::Host(_)
                 | Event::CommitUnknown { .. }
+                | Event::EndingFailed { .. }
+                | Event::Gain { .. }
                 | Event::Leftover(_)
                 | Event::Node { .. }
                 | Event::NodeDropped { .. }
@@ -112,6 +114,7 @@ impl Update<'_> {
                 self.tablet_stats(partition, version, tablets)?;
             }
             Event::Reads { partition, per_s } => self.reads(partition, per_s)?,
+            Event::Gain { partition, version, gained } => self.gain(partition, version, gained)?,
             Event::Manual { partition } => self.manual(partition)?,
             Event::Published { txn, partition, version, scores, at_ms } => {
                 self.published(txn, partition, version, scores, at_ms)?;
@@ -134,6 +137,9 @@ impl Update<'_> {
             Event::Committed { txn } => self.committed(txn)?,
             Event::CommitFailed { txn, ref error } => self.commit_failed(txn, error)?,
             Event::CommitUnknown { txn, ref error } => self.commit_unknown(txn, error)?,
+            Event::EndingFailed { ending, txn, partition, failures, error: _ } => {
+                self.ending_failed(ending, txn, partition, failures)?;
+            }
             Event::TxnAborted { txn } => self.txn_aborted(txn)?,
         }
         Ok(())

@@ -38,10 +38,10 @@ pub use stats::Stats;
 
 use crate::model::{
     AbandonedStart, Budget, ClusterLearned, History, HostAbilities, IdMap, IdSet, PartitionId,
-    TableId, sorted_by_key,
+    Retry, TableId, TxnId, sorted_by_key,
 };
 use crate::settings::Settings;
-use alloc::collections::{BTreeSet, VecDeque};
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -69,6 +69,7 @@ pub struct State {
     pub learned: ClusterLearned,
     pub budget: Budget,
     pub abandoned: VecDeque<AbandonedStart>,
+    pub retries: BTreeMap<TxnId, Retry>,
     /// The partitions whose transactions do not begin, by when their failures started.
     pub failing_begins: BTreeSet<(u64, PartitionId)>,
     early: early::EarlyEvents,

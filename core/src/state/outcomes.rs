@@ -6,7 +6,8 @@ use super::early::Awaited;
 use super::update::{Applied, Update, late};
 use crate::model::limits::{MAX_TEXT_BYTES, cut, later};
 use crate::model::{
-    IdSet, Job, JobState, NodeId, Notice, PartitionId, Progress, Reason, TabletId, TaskState, TxnId,
+    Ending, IdSet, Job, JobState, NodeId, Notice, PartitionId, Progress, Reason, Retry, TabletId,
+    TaskState, TxnId,
 };
 use alloc::format;
 use alloc::string::String;
@@ -14,6 +15,9 @@ use alloc::vec::Vec;
 
 /// The least pause before a commit with an unknown outcome is asked for again.
 const MIN_RECOMMIT_MS: u64 = 1_000;
+/// The pause before a publish or an abort is asked for again doubles between these two.
+const FIRST_RETRY_MS: u64 = 100;
+const MAX_RETRY_MS: u64 = 5_000;
 
 impl Update<'_> {
     pub fn began(&mut self, partition: PartitionId, started_ms: u64, txn: TxnId) -> Applied {
@@ -21,7 +25,8 @@ impl Update<'_> {
         if is_abandoned || self.state.jobs.of_txn(txn).is_some() {
             return Err(late(format_args!("transaction {txn} has begun already")));
         }
-        if let Some(at) = self.abandoned_start(partition, started_ms) {
+        let exact = self.abandoned_start(partition, started_ms);
+        if let Some(at) = exact.or_else(|| self.last_abandoned_start(partition, started_ms, txn)) {
             self.state.abandoned[at].txn = Some(txn);
             let message = format!(
                 "the start of partition {partition} was given up, so transaction {txn} will be aborted"
@@ -131,8 +136,31 @@ impl Update<'_> {
         Ok(())
     }
 
+    /// There is no giving up, as that would leave the transaction open.
+    pub fn ending_failed(
+        &mut self,
+        ending: Ending,
+        txn: TxnId,
+        partition: PartitionId,
+        failures: u8,
+    ) -> Applied {
+        // An aborted job is gone at once, so a job that is still here must never be aborted this way.
+        let is_publishing = |job: &Job| {
+            ending == Ending::Publish
+                && matches!(job.state, JobState::Committing | JobState::Committed)
+        };
+        if !self.state.jobs.of_txn(txn).is_none_or(is_publishing) {
+            return Err(late(format_args!("no {ending} of transaction {txn} is under way")));
+        }
+        let pause_ms = (FIRST_RETRY_MS << failures.min(16)).min(MAX_RETRY_MS);
+        let (failures, at_ms) = (failures.saturating_add(1), later(self.state.now_ms, pause_ms));
+        self.state.retries.insert(txn, Retry { ending, txn, partition, failures, at_ms });
+        Ok(())
+    }
+
     /// A job whose tasks still run learns of the abort when its commit fails, as in StarRocks.
     pub fn txn_aborted(&mut self, txn: TxnId) -> Applied {
+        self.state.retries.remove(&txn);
         let is_leftover = self.state.leftovers.get(txn).is_some();
         if is_leftover && self.state.settings.values().restart_gate_needs_publish {
             let message =
@@ -151,6 +179,7 @@ impl Update<'_> {
     /// Visibility proves the commit, whichever report came first.
     pub fn job_visible(&mut self, txn: TxnId) {
         use JobState::{CommitFailed, Committed, Committing};
+        self.state.retries.remove(&txn);
         let job = self.state.jobs.of_txn(txn);
         if let Some(job) =
             job.filter(|it| matches!(it.state, Committing | Committed | CommitFailed))
@@ -164,6 +193,16 @@ impl Update<'_> {
     fn abandoned_start(&self, partition: PartitionId, started_ms: u64) -> Option<usize> {
         let mut starts = self.state.abandoned.iter();
         starts.position(|it| (it.partition, it.started_ms, it.txn) == (partition, started_ms, None))
+    }
+
+    /// A later time, such as the host's own clock, can only mean the partition's latest start.
+    fn last_abandoned_start(&self, id: PartitionId, started_ms: u64, txn: TxnId) -> Option<usize> {
+        let state = &*self.state;
+        let was_given_up = state.jobs.get(id).is_none()
+            && state.partitions.get(id)?.failure()?.reason == Reason::BEGIN_TIMED_OUT;
+        let at = state.abandoned.iter().rposition(|it| it.partition == id && it.txn.is_none())?;
+        let is_new = state.history.iter().all(|record| record.txn != txn);
+        (was_given_up && is_new && state.abandoned[at].started_ms < started_ms).then_some(at)
     }
 
     /// Gives the time of the start that the event answers. An earlier time could be a repeated

@@ -157,6 +157,12 @@ impl Stats {
         (self.tracked, self.compacted_version, self.compacted_ms) = (true, version, at_ms);
     }
 
+    /// The host said whether the last compaction gained anything. One that left nothing due did enough.
+    pub(super) fn judged(&mut self, gained: bool, min_score: f64) {
+        let is_useless = !gained && self.scores().is_some_and(|scores| scores.max >= min_score);
+        self.punish_factor = if is_useless { self.punish_factor.max(2) } else { 1 };
+    }
+
     /// An operator asked for a compaction.
     pub(super) fn requested(&mut self, now_ms: u64) {
         if !self.tracked {

@@ -51,6 +51,7 @@ pub fn snapshot(data: &SnapshotData, partitions: &Partitions) -> Checked {
         learned,
         budget,
         abandoned,
+        retries,
         early,
         ended_txns,
     } = data;
@@ -60,6 +61,8 @@ pub fn snapshot(data: &SnapshotData, partitions: &Partitions) -> Checked {
     each("tables", tables, facts::table)?;
     at_most("abandoned", abandoned.len(), MAX_ABANDONED, "starts")?;
     each("abandoned", abandoned, |start| time("started_ms", start.started_ms))?;
+    each("retries", retries, |retry| time("at_ms", retry.at_ms))?;
+    unique("retries", "txn", retries.iter().map(|retry| Some(retry.txn)))?;
     at_most("ended_txns", ended_txns.len(), MAX_ENDED_TXNS, "transactions")?;
     at_most("early", early.len(), MAX_EARLY_EVENTS, "events")?;
     each("early", early, |early| match Awaited::by(&early.event) {

@@ -138,6 +138,21 @@ impl Update<'_> {
         Ok(())
     }
 
+    pub fn gain(&mut self, id: PartitionId, version: Version, gained: bool) -> Applied {
+        self.announce_live(id)?;
+        let Some(partition) = self.state.partitions.get(id) else { return Ok(()) };
+        if partition.stats.never_compacted || version != partition.stats.compacted_version {
+            return Err(late(format_args!(
+                "version {version} is not the latest compaction of partition {id}"
+            )));
+        }
+        let min_score = self.state.min_score(partition.table);
+        if let Some(stats) = self.state.partitions.stats_mut(id) {
+            stats.judged(gained, min_score);
+        }
+        Ok(())
+    }
+
     pub fn manual(&mut self, id: PartitionId) -> Applied {
         if !self.state.settings.values().manual_requests {
             let message = format!("partition {id} was requested, but manual_requests is off");

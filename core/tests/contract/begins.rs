@@ -115,6 +115,25 @@ fn a_begin_that_comes_after_its_start_was_given_up_is_aborted_once() {
 }
 
 #[test]
+fn such_a_begin_is_aborted_too_if_it_has_the_hosts_own_time() {
+    let aborted = |txn: u64, started_ms: u64, poll_ms: u64| {
+        let cluster =
+            json!({"partitions": [partition(1, 20)], "jobs": [job(1, "running", &["failed"])]});
+        let mut scheduler = scheduler(cluster);
+        for now_ms in [0, 2_000, 62_000, poll_ms] {
+            drop(scheduler.poll(now_ms));
+        }
+        let began = json!({"began": {"partition": 1, "started_ms": started_ms, "txn": txn}});
+        report(&mut scheduler, began);
+        scheduler.poll(poll_ms).aborts.iter().map(|it| it.txn.0).collect::<Vec<_>>()
+    };
+    assert_eq!(aborted(7, 70_000, 70_000), [7]);
+    // These could be answers to the job before it, or to the start after it.
+    assert!(aborted(7, 1_999, 70_000).is_empty() && aborted(101, 70_000, 70_000).is_empty());
+    assert!(aborted(7, 400_000, 400_000).is_empty());
+}
+
+#[test]
 fn a_commit_with_an_unknown_outcome_is_asked_for_again_and_never_aborted() {
     let cluster =
         json!({"partitions": [partition(1, 20)], "jobs": [job(1, "running", &["succeeded"])]});

@@ -267,7 +267,7 @@ def test_a_table_dropped_during_its_job_is_not_reported_again(tmp_path, before_c
 def test_a_single_run_ends_although_writers_outpace_it(table, before_commit):
     before_commit.extend([lambda: append(table, range(200))] * 50)
     (report,) = compact(table)
-    assert (report.jobs_succeeded, report.explanation["status"]) == (1, "disabled")
+    assert (report.jobs_succeeded, report.explanation["reason"]) == (1, "no_gain")
     assert report.explanation["scores"]["max"] == 21
 
 
@@ -277,15 +277,17 @@ def test_setting_a_table_aside_keeps_the_users_disabled_ids(tmp_path, table, bef
     reports = compact(tmp_path, settings={"lake_compaction_disable_ids": [1]})
     assert [(it.jobs_succeeded, it.explanation["status"]) for it in reports] == [
         (0, "disabled"),
-        (1, "disabled"),
+        (1, "blocked"),
     ]
 
 
 def test_a_job_that_only_drops_deleted_rows_is_progress(tmp_path):
     append(tmp_path, range(200), 100).delete("id % 2 = 0")
     options = {"target_rows_per_fragment": 50, "max_source_fragments": 1}
-    compact(tmp_path, options=options, settings={"no_progress_delay_ms": 0})
+    trace = tmp_path / "trace.jsonl"
+    compact(tmp_path, options=options, trace=trace)
     assert sizes(tmp_path) == [50, 50]
+    assert '"reason":"no_progress"' not in trace.read_text()
 
 
 def test_a_single_run_gives_up_on_lost_data_and_does_the_rest(tmp_path, table):

@@ -2,13 +2,13 @@
 
 use crate::{Component, Error, Scheduler};
 use lakepress_core::driver::{Engine, Host, run_cycle};
-use lakepress_core::{Cancel, Decisions, Event, Explanation, PartitionId, SnapshotData, TxnId};
+use lakepress_core::{
+    Cancel, Decisions, Event, Explanation, PartitionId, Settings, SnapshotData, TxnId,
+};
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-/// How long a component that failed is left alone.
-const RETRY_MS: u64 = 500;
 /// A flood of messages must not put off the cycle for ever.
 const MESSAGES_PER_CYCLE: usize = 10_000;
 
@@ -94,9 +94,15 @@ pub fn run(
         failing = cycle.is_err();
         wake_ms = cycle.unwrap_or_else(|error| {
             (engine.notify)(Notice::Failed(error));
-            Some(clock.now_ms() + RETRY_MS)
+            Some(clock.now_ms().saturating_add(cycle_interval_ms(engine.scheduler)))
         });
     }
+}
+
+/// A poll that fails gives no `next_poll_ms`, so the loop falls back on polling by the timer.
+fn cycle_interval_ms(scheduler: &mut Scheduler) -> u64 {
+    let settings = scheduler.settings().ok().and_then(|data| Settings::new(&data).ok());
+    settings.unwrap_or_default().values().cycle_interval_ms
 }
 
 /// Keeps each batch until the component has answered it. Were a `began` lost in a fault, its job

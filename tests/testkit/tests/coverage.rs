@@ -25,6 +25,7 @@ fn histories_hold_every_new_fact_every_mistake_and_slow_begins() {
                 }
                 Line::Poll(poll) => {
                     seen.extend(poll.aborts.iter().map(|it| format!("abort {}", it.reason)));
+                    seen.extend(poll.retries.iter().map(|it| format!("retry {}", it.ending)));
                     seen.extend(poll.delays.iter().map(|it| format!("delay {}", it.reason)));
                     seen.extend(
                         poll.starts
@@ -43,6 +44,8 @@ fn histories_hold_every_new_fact_every_mistake_and_slow_begins() {
             "event",
             "host node_threads tablet_stats reads task_progress table_options commit_unknown",
         ),
+        ("event", "gain ending_failed"),
+        ("retry", "publish abort"),
         ("notice", "late early unknown_id wrong_start wrong_node error_in_reply old_version"),
         ("notice", "version_not_risen scores_missing late_leftover ambiguous_id begin_timed_out"),
         ("abort", "begin_timed_out restart_gate"),

@@ -47,7 +47,9 @@ fn settings_format_1_opens_whole() {
 
 #[test]
 fn trace_format_1_replays() {
-    for (sample, earlier_adaptive) in [("trace-1.jsonl", 1), ("trace-1-facts.jsonl", 0)] {
+    for (sample, earlier_adaptive) in
+        [("trace-1.jsonl", 1), ("trace-1-facts.jsonl", 0), ("trace-1-retries.jsonl", 0)]
+    {
         let trace = read(&format!("{FROZEN}/{sample}"));
         let report = json_of("replay -", trace.clone());
         assert_eq!(report["polls"], trace.matches(r#"{"poll":"#).count());

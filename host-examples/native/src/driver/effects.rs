@@ -5,25 +5,22 @@ use super::metrics::Metrics;
 use super::{Catalog, Failure, Nodes, Published, TaskError, Transactions};
 use lakepress_core::driver::{Host, Outcome};
 use lakepress_core::{
-    Abort, Commit, Decisions, Event, NodeId, PartitionId, Pin, Reason, Start, Task, TxnId,
+    Abort, Commit, Decisions, Ending, Event, NodeId, PartitionId, Pin, Reason, Retry, Settings,
+    Start, Task, TxnId,
 };
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
-
-/// A cancel is a courtesy to the node, so nothing waits long for it.
-const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Effects<C, T, N> {
     pub catalog: C,
     pub transactions: Arc<T>,
     pub nodes: Arc<N>,
+    pub settings: Settings,
     pub clock: Clock,
     pub metrics: Metrics,
     /// A begin waits for its partition's token, which is cancelled when the last job's abort ends.
@@ -45,35 +42,48 @@ pub enum Done {
 
 impl<C: Catalog, T: Transactions, N: Nodes> Effects<C, T, N> {
     pub fn publish(&mut self, txn: TxnId, partition: PartitionId) {
-        let (transactions, clock) = (self.transactions.clone(), self.clock);
-        self.requests.spawn(async move {
-            let publish = || transactions.publish(txn);
-            let Published { version, scores } = deliver("publish", txn, publish).await;
-            Done::Event(Event::Published { txn, partition, version, scores, at_ms: clock.now_ms() })
-        });
+        self.try_publish(Retry::first(Ending::Publish, txn, partition));
     }
 
     /// Aborts a transaction. With `report`, the core hears when that is done.
     pub fn discard(&mut self, txn: TxnId, partition: PartitionId, report: bool) {
+        self.try_abort(Retry::first(Ending::Abort, txn, partition), report);
+    }
+
+    fn try_publish(&mut self, attempt: Retry) {
+        let (transactions, clock) = (self.transactions.clone(), self.clock);
+        let Retry { txn, partition, .. } = attempt;
+        self.requests.spawn(async move {
+            Done::Event(match transactions.publish(txn).await {
+                Ok(Published { version, scores }) => {
+                    Event::Published { txn, partition, version, scores, at_ms: clock.now_ms() }
+                }
+                Err(error) => failed(&attempt, &error),
+            })
+        });
+    }
+
+    fn try_abort(&mut self, attempt: Retry, report: bool) {
         let (transactions, ended) = (self.transactions.clone(), CancellationToken::new());
+        let Retry { txn, partition, .. } = attempt;
         self.aborts.retain(|_, ended| !ended.is_cancelled());
         self.aborts.insert(partition, ended.clone());
         self.requests.spawn(async move {
             let _ended = ended.drop_guard();
-            let abort = || async {
-                match transactions.abort(txn).await {
-                    Err(unknown @ Failure::Unknown(_)) => Err(unknown),
-                    known => Ok(known),
-                }
-            };
-            match deliver("abort", txn, abort).await {
+            match transactions.abort(txn).await {
                 Ok(()) if report => return Done::Event(Event::TxnAborted { txn }),
                 Ok(()) => {}
+                Err(error @ Failure::Unknown(_)) => return Done::Event(failed(&attempt, &error)),
                 Err(error) => warn!(txn = txn.0, %error, "abort refused"),
             }
             Done::Nothing
         });
     }
+}
+
+fn failed(attempt: &Retry, error: &Failure) -> Event {
+    warn!(txn = attempt.txn.0, %error, "{} failed", attempt.ending);
+    attempt.failed(error.to_string())
 }
 
 impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
@@ -126,10 +136,22 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
         self.discard(abort.txn, abort.partition, false);
     }
 
+    fn retry(&mut self, retry: &Retry) {
+        match retry.ending {
+            Ending::Publish => self.try_publish(*retry),
+            // It may be a leftover's, which holds the restart gate until the core hears of its end.
+            _ => self.try_abort(*retry, true),
+        }
+    }
+
     fn cancel(&mut self, txn: TxnId, node: NodeId) {
         let nodes = self.nodes.clone();
+        let limit = match self.settings.values().begin_timeout_ms {
+            0 => Duration::MAX,
+            limit_ms => Duration::from_millis(limit_ms),
+        };
         self.requests.spawn(async move {
-            let _ = timeout(CANCEL_TIMEOUT, nodes.cancel(txn, node)).await;
+            let _ = timeout(limit, nodes.cancel(txn, node)).await;
             Done::Nothing
         });
     }
@@ -155,22 +177,5 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
                 Some(error) => warn!(txn, partition, took_ms, reason, error, "job failed"),
             }
         }
-    }
-}
-
-/// Repeats a publish or an abort until it gets through. The transaction's fate is settled by then,
-/// so the scheduler has nothing to decide, and giving up would leave the transaction open.
-async fn deliver<T, F>(request: &str, txn: TxnId, attempt: impl Fn() -> F) -> T
-where
-    F: Future<Output = Result<T, Failure>>,
-{
-    let mut pause = FIRST_PAUSE;
-    loop {
-        match attempt().await {
-            Ok(answer) => return answer,
-            Err(error) => warn!(txn = txn.0, request, %error, "will try again"),
-        }
-        sleep(pause).await;
-        pause = (pause * 2).min(LONGEST_PAUSE);
     }
 }

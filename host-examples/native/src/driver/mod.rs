@@ -64,7 +64,7 @@ pub trait Nodes: Send + Sync + 'static {
         task: &Task,
     ) -> impl Future<Output = Result<(), TaskError>> + Send;
 
-    /// Tells a node to stop work on a transaction. The driver drops the future after 5 s.
+    /// Tells a node to stop work on a transaction. The driver drops the future after `begin_timeout_ms`.
     fn cancel(&self, txn: TxnId, node: NodeId) -> impl Future<Output = ()> + Send;
 }
 

@@ -36,7 +36,6 @@ type Sinks = Arc<Mutex<Vec<mpsc::Sender<Line>>>>;
 struct Loop<E, C, T, N> {
     engine: Recorder<E, Box<dyn FnMut(Line) + Send>>,
     sinks: Sinks,
-    settings: Settings,
     effects: Effects<C, T, N>,
     /// Whether the core has heard anything since its last poll.
     poll_due: bool,
@@ -76,11 +75,11 @@ impl Driver {
         let mut state = Loop {
             engine: Recorder::new(engine, snapshot.to_data(), Box::new(write)),
             sinks,
-            settings: snapshot.settings().clone(),
             effects: Effects {
                 catalog,
                 transactions: Arc::new(transactions),
                 nodes: Arc::new(nodes),
+                settings: snapshot.settings().clone(),
                 clock: Clock::start(),
                 metrics: Metrics::default(),
                 aborts: HashMap::new(),
@@ -94,7 +93,7 @@ impl Driver {
         drop(self);
         state.engine.flush();
         timeout(SHUTDOWN_TIMEOUT, state.wind_down()).await.unwrap_or_else(|_| {
-            warn!("some transactions did not end in time; the next leader will end them");
+            warn!("some calls did not end in time; the next leader will end their transactions");
             Ok(())
         })
     }
@@ -112,7 +111,7 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
             .iter()
             .filter_map(|fact| if let Event::Node { node, .. } = fact { Some(*node) } else { None })
             .collect();
-        let abort_opens_gate = !self.settings.values().restart_gate_needs_publish;
+        let abort_opens_gate = !self.effects.settings.values().restart_gate_needs_publish;
         for Unfinished { leftover, committed } in unfinished.context("cannot read transactions")? {
             let (txn, partition) = (leftover.txn, leftover.partition);
             info!(txn = txn.0, partition = partition.0, committed, "found a leftover");
@@ -222,7 +221,7 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
         match request {
             Request::Report(event) => match self.apply(std::slice::from_ref(&event)) {
                 Ok(()) if matches!(event, Event::Configure(_)) => {
-                    self.settings = Settings::new(&self.engine.save()?.settings)?;
+                    self.effects.settings = Settings::new(&self.engine.save()?.settings)?;
                 }
                 Ok(()) => {}
                 Err(error) if self.engine.refusal(&error).is_some() => {
@@ -232,15 +231,15 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
                 Err(fault) => return Err(fault.into()),
             },
             Request::Configure(changes, answer) => {
-                let changed = self.settings.changed(&changes);
+                let changed = self.effects.settings.changed(&changes);
                 if let Ok(settings) = &changed {
                     info!(changes = lakepress_core::json::to_string(&changes), "settings changed");
                     self.apply(&[Event::Configure(changes)])?;
-                    self.settings = settings.clone();
+                    self.effects.settings = settings.clone();
                 }
                 drop(answer.send(changed));
             }
-            Request::Settings(answer) => drop(answer.send(self.settings.clone())),
+            Request::Settings(answer) => drop(answer.send(self.effects.settings.clone())),
             Request::Snapshot(answer) => {
                 drop(answer.send(Snapshot::new(self.engine.save()?)?.at(now_ms)));
             }
@@ -285,9 +284,9 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
                     self.effects.discard(txn, partition, false)
                 }
                 Done::Commit(txn, partition, Ok(())) => self.effects.publish(txn, partition),
-                // The next leader learns from the store whether this commit happened.
-                Done::Commit(_, _, Err(Failure::Unknown(_))) => {}
-                Done::Begin(_, Err(_)) | Done::Event(_) | Done::Nothing => {}
+                // The next leader learns from the store what became of a call that failed.
+                Done::Commit(_, _, Err(Failure::Unknown(_))) | Done::Event(_) => {}
+                Done::Begin(_, Err(_)) | Done::Nothing => {}
             }
         }
         Ok(())

@@ -279,6 +279,28 @@ async fn leftovers_hold_the_gate_until_they_end_under_every_preset() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn leftovers_that_fail_to_end_are_retried_on_the_schedulers_word() {
+    for preset in Preset::ALL {
+        let flaky = ["publish 71", "abort 72"].map(|call| (call, Act::UnknownTimes(3)));
+        let mut world = World::new(2, &flaky);
+        let leftover = |txn, n| Leftover::new(TxnId(txn), TableId(9), PartitionId(n));
+        world.unfinished =
+            vec![Unfinished::new(leftover(71, 1), true), Unfinished::new(leftover(72, 2), false)];
+        let test = async |handle: &Handle| {
+            seconds(5.0).await;
+            assert_eq!(outcomes(handle).await, [(2, Reason::SUCCEEDED)], "{preset}");
+        };
+        let trace = world.run(&format!(r#"{{"preset": "{preset}"}}"#), test).await;
+        assert_eq!(["publish 71", "abort 72"].map(|call| world.count(call)), [4, 4], "{preset}");
+        let retries = trace.iter().flat_map(|line| match line {
+            Line::Poll(poll) => &poll.retries[..],
+            _ => &[],
+        });
+        assert_eq!(retries.filter(|retry| retry.ending == Ending::Publish).count(), 3, "{preset}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_shutdown_aborts_what_runs_and_publishes_what_commits() {
     let script = [
         ("begin 1", Act::TakeMs(2_000)),

@@ -16,6 +16,7 @@ const STOPS_WORK: &[&str] = &[
     "disabled_partitions",
     "disabled_tables",
     "give_up_after_failures",
+    "give_up_without_gain",
     "lake_compaction_disable_ids",
     "lake_compaction_max_tasks",
     "lake_compaction_selector",

@@ -38,6 +38,7 @@ fn heal<P: Policy + Clone>(player: &mut Player<P>) -> Result<(), Failure> {
         ("windows", ""),
         ("bytes_per_hour", "0"),
         ("give_up_after_failures", "0"),
+        ("give_up_without_gain", "false"),
         // Here every answer takes a poll, which a short timeout need not allow.
         ("job_timeout_ms", "900000"),
         ("begin_timeout_ms", "60000"),

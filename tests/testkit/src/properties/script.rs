@@ -3,7 +3,7 @@
 use super::mistakes::Mistake;
 use lakepress_core::settings::{Entry, Value};
 use lakepress_core::{
-    DbId, Event, HostAbilities, Leftover, NodeId, PartitionId, Preset, Scores, Settings,
+    DbId, Ending, Event, HostAbilities, Leftover, NodeId, PartitionId, Preset, Scores, Settings,
     SettingsData, TableId, TableOptions, Tablet, TabletId, TxnId, Version,
 };
 use proptest::collection::vec;
@@ -123,6 +123,7 @@ fn fact() -> impl Strategy<Value = Step> {
         2 => abilities.prop_map(Event::Host),
         2 => (node(), 1..5u16).prop_map(|(node, threads)| Event::NodeThreads { node, threads }),
         1 => (partition(), select(vec![0.0, 0.5, 900.0])).prop_map(|(partition, per_s)| Event::Reads { partition, per_s }),
+        2 => (partition(), 10..14u64, any::<bool>()).prop_map(|(partition, version, gained)| Event::Gain { partition, version: Version(version), gained }),
         4 => (partition(), table_options()).prop_map(|(it, options)| Event::TableOptions { table: table_of(it), options }),
     ];
     prop_oneof![
@@ -131,6 +132,8 @@ fn fact() -> impl Strategy<Value = Step> {
         2 => select(vec![0.0, 0.3, 1.0]).prop_map(Step::Progress),
         2 => select(vec![0, 1_000, 20_000]).prop_map(|bytes| configure("bytes_per_hour", bytes)),
         2 => windows().prop_map(|windows| configure("windows", windows)),
+        2 => select(vec![0, 5_000, 60_000]).prop_map(|ms| configure("start_spread_ms", ms)),
+        2 => Just(configure("file_bundling", true)),
         1 => Just(configure("lake_compaction_disable_ids", Value::Integer(AMBIGUOUS_TABLE as i64))),
     ]
 }
@@ -140,7 +143,8 @@ fn configure(key: &str, value: impl Into<Value>) -> Step {
 }
 
 fn table_options() -> impl Strategy<Value = TableOptions> {
-    let (rarely, interval_ms) = (|| proptest::bool::weighted(0.25), select(vec![0, 0, 5_000]));
+    let (rarely, interval_ms) =
+        (|| proptest::bool::weighted(0.25), select(vec![0, 5_000, 100_000]));
     (-1..2, weighted(0.3, score()), rarely(), interval_ms, windows(), rarely()).prop_map(
         |(priority, min_score, paused, min_interval_ms, windows, bundled)| {
             let mut options = TableOptions::default();
@@ -186,6 +190,8 @@ fn other_event() -> impl Strategy<Value = Event> {
         1 => txn().prop_map(|txn| Event::Committed { txn }),
         1 => txn().prop_map(|txn| Event::CommitFailed { txn, error: None }),
         1 => txn().prop_map(|txn| Event::CommitUnknown { txn, error: None }),
+        2 => (select(vec![Ending::Publish, Ending::Abort]), txn(), partition(), select(vec![0, 3, 255]))
+            .prop_map(|(ending, txn, partition, failures)| Event::EndingFailed { ending, txn, partition, failures, error: None }),
         1 => (partition(), 0..12u64, scores()).prop_map(|(partition, version, scores)| {
             Event::Loaded { partition, version: Version(version), scores, at_ms: 0 }
         }),

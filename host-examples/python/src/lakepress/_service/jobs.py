@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 from logging import Logger
@@ -13,7 +12,7 @@ from . import format
 from .format import Cluster, Done, Outcome
 from .nodes import Nodes
 from .report import describe
-from .tables import Partition, Tables
+from .tables import Partition, Tables, Unpublished
 from .threads import blocking
 
 
@@ -37,10 +36,8 @@ class Jobs(Host):
     tables: Tables
     nodes: Nodes
 
-    def __init__(
-        self, cluster: Cluster, noun: str, log: Logger, succeeded: Callable[[Job], None]
-    ) -> None:
-        self._cluster, self._noun, self._log, self._succeeded = cluster, noun, log, succeeded
+    def __init__(self, cluster: Cluster, noun: str, log: Logger) -> None:
+        self._cluster, self._noun, self._log = cluster, noun, log
         self._txns = count(1)
         self.running: dict[int, Job] = {}
         self._aborted: dict[int, Job] = {}
@@ -107,7 +104,7 @@ class Jobs(Host):
                 self.tables.look_soon(table)
                 raise
             table.report.jobs_succeeded += 1
-        partition.unpublished = commit["txn"]
+        partition.unpublished = Unpublished(commit["txn"], job.facts.clutter)
         self.tables.look_soon(table)
 
     async def abort(self, abort: Abort) -> None:
@@ -162,7 +159,6 @@ class Jobs(Host):
         took_s = (record["finished_ms"] - record["started_ms"]) / 1000
         self._log.info("%s: %s in %.1f s", job.partition.label, change, took_s)
         self._release(job.partition, record["error"])
-        self._succeeded(job)
 
     def _failed(self, job: Job, error: str) -> None:
         if error == STOPPED:

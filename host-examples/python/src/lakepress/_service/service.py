@@ -19,7 +19,7 @@ from .._scheduler import Scheduler
 from ..types import Explanation, Settings
 from .config import Config
 from .format import Cluster, Format
-from .jobs import Job, Jobs
+from .jobs import Jobs
 from .monitor import Monitor, Status
 from .nodes import Nodes
 from .report import PartitionReport, TableReport
@@ -38,10 +38,11 @@ DEFAULT_SETTINGS: Settings = {
     "alert_after_ms": 600_000,
     "begin_timeout_ms": 60_000,
 }
-SINGLE_RUN_SETTINGS: Settings = {"give_up_after_failures": 4}
+# A single run is for the backlog. It would never end if it kept up with a busy writer.
+SINGLE_RUN_SETTINGS: Settings = {"give_up_after_failures": 4, "give_up_without_gain": True}
 AT_REST = ("below_threshold", "disabled", "dropped")
 # A single run does not wait for a window or a budget, which may take hours.
-AT_REST_REASONS = ("switched_off", "gave_up", "paused", "outside_window", "over_budget")
+AT_REST_REASONS = ("switched_off", "gave_up", "no_gain", "paused", "outside_window", "over_budget")
 TICK_S = 0.05
 SIGNALS_EVERY_S = 0.2
 PROGRESS_EVERY_S = 30
@@ -117,7 +118,7 @@ class Service:
         self._chores: set[asyncio.Task[None]] = set()
         self._fault: BaseException | None = None
         self._pace = Pace(options.interval.total_seconds(), options.idle_interval.total_seconds())
-        self._jobs = jobs = Jobs(cluster, format.noun, log, self._set_aside_if_outpaced)
+        self._jobs = jobs = Jobs(cluster, format.noun, log)
         self._driver = driver = Driver(
             Scheduler(self._settings, time_ns() // 1_000_000), jobs, options.trace
         )
@@ -230,18 +231,6 @@ class Service:
         explanations = self._driver.scheduler.explain(self._driver.now_ms())["partitions"]
         readable = {id for id, it in tables.partitions.items() if not it.table.unreadable}
         return all(_is_at_rest(it) for it in explanations if it["partition"] in readable)
-
-    def _set_aside_if_outpaced(self, job: Job) -> None:
-        """A single run is for the backlog. It would never end if it kept up with a busy writer."""
-        partition, scheduler = job.partition, self._driver.scheduler
-        if self._options.watch or not job.results or partition.facts.clutter < job.facts.clutter:
-            return
-        if not _is_at_rest(scheduler.explain(self._driver.now_ms(), partition.id)):
-            disabled = [*scheduler.settings().get("disabled_partitions", []), partition.id]
-            self._driver.report([{"configure": {"disabled_partitions": disabled}}])
-            self._log.warning(
-                "%s: left for the next run, as its job gained nothing", partition.label
-            )
 
 
 def _is_at_rest(it: Explanation) -> bool:

@@ -34,6 +34,14 @@ class Pace:
         return max(self.least_s, min((time.monotonic() - changed_s) / 2, self.most_s))
 
 
+@dataclass(frozen=True)
+class Unpublished:
+    """A committed transaction, which the next look makes visible."""
+
+    txn: int
+    clutter_before: tuple[int, ...]
+
+
 @dataclass(eq=False)
 class Partition:
     """One that the scheduler knows."""
@@ -46,8 +54,7 @@ class Partition:
     version: int = 0
     busy: bool = False
     """It has a job, whose tablets must stay as they are."""
-    unpublished: int | None = None
-    """A committed transaction, which the next look makes visible."""
+    unpublished: Unpublished | None = None
     error: str | None = None
     """Why its latest job failed."""
 
@@ -253,7 +260,8 @@ class Tables:
 
     def _news(self, partition: Partition) -> Iterator[Event]:
         table, facts, told = partition.table, partition.facts, partition.told
-        id, txn, now_ms = partition.id, partition.unpublished, self._driver.now_ms()
+        id, job, now_ms = partition.id, partition.unpublished, self._driver.now_ms()
+        txn = job.txn if job else None
         if partition.busy and txn is None:
             return
         # The whole table's partition has the table's id, so it can go only with the table.
@@ -266,6 +274,10 @@ class Tables:
             if not gone and (told is None or len(told.tablets) != len(facts.tablets)):
                 yield _announcement(partition)
             yield from _reported(partition, self._scores(partition), txn, version, now_ms)
+            # Scores are those of the next tasks, which a budget keeps the same as a backlog shrinks.
+            if job:
+                gained = facts.clutter < job.clutter_before
+                yield {"gain": {"partition": id, "version": version, "gained": gained}}
         if gone and not partition.busy:
             del table.partitions[partition.name], self.partitions[id]
             if self.is_known(table):
