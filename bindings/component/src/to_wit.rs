@@ -119,11 +119,12 @@ mod tests {
         );
 
         let start = |field| format!(r#"{{"starts": [{{"{field}": 1}}]}}"#);
+        let retries = r#"{"retries": [{"ending": "abort", "txn": 1, "partition": 1, "failures": 1, "at_ms": 0}]}"#;
         for text in [
             start("aggregator"),
             start("bytes"),
             r#"{"housekeeping": true}"#.into(),
-            r#"{"retries": [{}]}"#.into(),
+            retries.into(),
         ] {
             let decisions: Decisions = json::read(text).unwrap();
             let document = decisions.clone().to_wit().document.unwrap();

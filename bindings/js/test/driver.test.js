@@ -154,11 +154,32 @@ test("cancelling fires a task's signal, and a failing abort stops nothing", PATI
     txn === 101 ? (setTimeout(() => driver.cancel(txn)), untilStopped(signal)) : undefined;
   const abort = () => Promise.reject(new Error("the catalog is down"));
   const log = await drive({ send, abort, error: (error) => errors.push(error.message) }, succeeded);
+  assert.deepEqual(log.slice(0, 3), ["begin", "send", "abort"]);
   assert.deepEqual(
-    log.filter((name) => name !== "error"),
-    ["begin", "send", "abort", "begin", "send", "commit"],
+    log.filter((name) => name !== "error" && name !== "abort"),
+    ["begin", "send", "begin", "send", "commit"],
   );
-  assert.deepEqual(errors, ["the catalog is down"]);
+  assert.deepEqual(new Set(errors), new Set(["the catalog is down"]));
+});
+
+test("aborts and publishes that fail are made again until they get through", PATIENCE, async () => {
+  const aborted = [];
+  const twiceDown = (count) => assert.ok(count > 2, "the catalog is down");
+  const failed = (ending, txn) => [{ ending_failed: { ending, txn, partition: 7 } }];
+  let publishes = 0;
+  const host = {
+    leftovers: (driver) => (
+      driver.report(failed("abort", 5)),
+      [{ txn: 5, table: 1, partition: 7 }]
+    ),
+    send: (txn) => (txn === 101 ? { error: "disk full" } : undefined),
+    abort: ({ txn, error }) => void (txn === 5 || twiceDown(aborted.push(error))),
+    commit: ({ txn }, _signal, driver) => void driver.report(failed("publish", txn)),
+    publish: () => (twiceDown(++publishes), { version: 9, scores: 1 }),
+    error() {},
+  };
+  await drive(host, (log, scheduler) => aborted.length === 3 && succeeded(log, scheduler));
+  assert.deepEqual([aborted, publishes], [Array(3).fill("disk full"), 3]);
 });
 
 test("jobs of a restored scheduler are taken up wherever they stood", PATIENCE, async () => {

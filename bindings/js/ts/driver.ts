@@ -1,10 +1,12 @@
 // The loop around a scheduler. It holds no rule: every delay and limit comes from the scheduler.
 
 import type {
+  Abort,
   Commit,
   Decisions,
   Event,
   FullJob,
+  FullRetry,
   Id,
   Notice,
   Start,
@@ -24,6 +26,8 @@ export class Driver {
   readonly #calls = new Map<string, AbortController>();
   /** The host's commits that have not returned, even if their time is up. */
   readonly #commits = new Set<{ txn: Id }>();
+  /** The scheduler's aborts that have not got through yet. */
+  readonly #aborts = new Map<Id, Abort>();
   /** Each partition's latest pin or release, which the next one waits for. */
   readonly #pins = new Map<Id, Promise<unknown>>();
   /** Ends the run, while there is one. */
@@ -116,8 +120,11 @@ export class Driver {
     for (const commit of decisions.commits) this.#spawn(() => this.#commit(commit));
     for (const abort of decisions.aborts) {
       this.#stopTasks(abort.txn, abort.cancel_nodes, abort.reason);
-      this.#aside(() => host.abort(abort));
+      const { txn, partition } = abort;
+      this.#aborts.set(txn, abort);
+      this.#spawn(() => this.#settle({ ending: "abort", txn, partition, failures: 0, at_ms: 0 }));
     }
+    for (const retry of decisions.retries ?? []) this.#spawn(() => this.#settle(retry));
     const pinned = new Map<Id, Promise<unknown>>();
     for (const pin of decisions.pins) {
       pinned.set(
@@ -205,6 +212,37 @@ export class Driver {
     this.#tell(outcomes);
   }
 
+  /** Makes an abort or a publish once. The scheduler asks again for one that fails. */
+  async #settle(retry: FullRetry): Promise<void> {
+    const [host, { ending, txn, partition, failures }] = [this.#host, retry];
+    const outcomes: Event[] = [];
+    try {
+      if (ending === "abort") {
+        const unknown = {
+          txn,
+          partition,
+          reason: "retry",
+          error: "",
+          cancel_nodes: [],
+          discard: [],
+        };
+        await host.abort(this.#aborts.get(txn) ?? unknown);
+        // An abort that the scheduler did not decide is a leftover's, whose end it waits for.
+        if (!this.#aborts.delete(txn)) outcomes.push({ txn_aborted: { txn } });
+      } else {
+        if (!host.publish) throw new Error("a publish failed, and the host has no publish");
+        const visible = await host.publish(retry);
+        outcomes.push({ published: { ...visible, txn, partition, at_ms: Date.now() } });
+      }
+    } catch (error) {
+      this.#spawn(() => this.#show(error));
+      outcomes.push({
+        ending_failed: { ending, txn, partition, failures, error: describe(error) },
+      });
+    }
+    if (outcomes.length > 0) this.#tell(outcomes);
+  }
+
   /**
    * Calls the host with a signal that fires after `limit_ms`. With `abandon`, a call that ignores
    * its signal fails then all the same.
@@ -265,11 +303,11 @@ export class Driver {
 
   /** Starts work whose failure changes nothing for the scheduler. */
   #aside(work: () => unknown): void {
-    this.#spawn(() =>
-      attempt(work).catch((error: unknown) =>
-        this.#host.error ? this.#host.error(error) : console.error("lakepress:", error),
-      ),
-    );
+    this.#spawn(() => attempt(work).catch((error: unknown) => this.#show(error)));
+  }
+
+  #show(error: unknown): void {
+    return this.#host.error ? this.#host.error(error) : console.error("lakepress:", error);
   }
 }
 

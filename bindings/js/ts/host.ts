@@ -3,6 +3,7 @@ import type {
   Commit,
   Decisions,
   Event,
+  FullRetry,
   Id,
   Leftover,
   Notice,
@@ -53,8 +54,14 @@ export interface Host {
    */
   commit(commit: Commit, signal: AbortSignal): Optionally<Published>;
 
-  /** Aborts a transaction. The signals of its tasks have fired already. */
+  /**
+   * Aborts a transaction. The signals of its tasks have fired already. It is called again until it
+   * does not throw, so a transaction that is gone is no error.
+   */
   abort(abort: Abort): Awaitable<unknown>;
+
+  /** Makes a commit visible after you reported `ending_failed`, until it does not throw. */
+  publish?(retry: FullRetry): Awaitable<Published>;
 
   /** Runs all tasks of a bundled table's job in one call, through `start.aggregator`. */
   sendBundle?(txn: Id, start: Start, signal: AbortSignal): Optionally<Reply>;
@@ -77,6 +84,6 @@ export interface Host {
   /** Sees what the scheduler said of an outcome that the driver reported. */
   notice?(notice: Notice): void;
 
-  /** Sees the errors of `abort`, `release`, `observe` and `notice`. By default they are printed. */
+  /** Sees the errors of `abort`, `publish`, `release`, `observe` and `notice`. By default they are printed. */
   error?(error: unknown): void;
 }

@@ -8,7 +8,7 @@ pub fn run<P>(context: &Context<P>, cycle: &mut Cycle) {
     if !(context.state.leader && context.state.ready) {
         return;
     }
-    for retry in context.state.retries.values() {
+    for retry in context.state.retries.in_order() {
         match retry.at_ms <= context.now_ms {
             true => cycle.decisions.retries.push(*retry),
             false => cycle.wake_by(retry.at_ms),

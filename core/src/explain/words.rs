@@ -70,7 +70,7 @@ fn standing(it: &Explanation, candidate: &Candidate, now_ms: u64) -> Option<Stri
             }
         }
         "no_progress" => format!(
-            "Its last compaction did not lower its highest score, so it waits another {}, or until loads add {} to it.",
+            "Its last compaction left it no better off, so it waits another {}, or until loads add {} to its highest score.",
             wait()?,
             it.min_score
         ),

@@ -22,6 +22,7 @@ pub enum Law {
     /// A partition has at most one job, from its start until it is visible or aborted.
     OneJob,
     /// Nothing is decided for jobs unless this is a ready leader and the restart gate is open.
+    /// Retries need only the leader.
     Gate,
     /// A transaction is never both committed and aborted, and a commit needs its tasks' success.
     Outcome,

@@ -24,7 +24,7 @@ outputs! {
     pub struct Decisions {
         /// The time of the cycle.
         pub now_ms: u64,
-        /// Why nothing was decided for jobs, if the gate is closed.
+        /// Why nothing was decided for jobs, if the gate is closed. The restart gate lets `retries` by.
         pub gate: Option<Reason>,
         /// Tasks to stop, of jobs that go on until their nodes answer.
         pub cancels: Vec<Cancel>,
@@ -84,7 +84,7 @@ outputs! {
         pub tasks: Vec<Task>,
     }
 
-    /// Stop a job's tasks, then abort its transaction. No answer is expected.
+    /// Stop a job's tasks, then abort its transaction. Only a failure is reported, as `ending_failed`.
     pub struct Abort {
         /// The job's transaction.
         pub txn: TxnId,

@@ -143,7 +143,7 @@ pub enum Event {
         per_s: f64,
     },
     /// Whether a compaction left its partition better off, for a host whose scores do not always
-    /// show that. Report it right after `published`.
+    /// show that. Report it after `published`, in the same batch.
     Gain {
         /// The partition.
         partition: PartitionId,

@@ -41,7 +41,7 @@ reasons! {
     MIN_INTERVAL = "min_interval": "its table wants more time between jobs"
     DELAYED = "delayed": "the delay after its last job or failed start has not passed"
     BACKING_OFF = "backing_off": "its jobs keep failing, so each delay is longer than the last"
-    NO_PROGRESS = "no_progress": "its last compaction did not lower its highest score"
+    NO_PROGRESS = "no_progress": "its last compaction did not lower its highest score, or gained nothing on the host's word"
     ALREADY_TRIED = "already_tried": "it was already tried at this instant"
 
     LIMIT_REACHED = "limit_reached": "every slot is taken"

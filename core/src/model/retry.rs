@@ -20,21 +20,26 @@ pub enum Ending {
     Abort,
 }
 
-documents! {
-    /// Make a call again that was reported in `ending_failed`.
-    #[derive(Copy, Eq)]
-    pub struct Retry {
-        /// The call.
-        pub ending: Ending,
-        /// Its transaction.
-        pub txn: TxnId,
-        /// That transaction's partition.
-        pub partition: PartitionId,
-        /// How often the call has failed, up to 255.
-        pub failures: u8,
-        /// When it is due.
-        pub at_ms: u64,
-    }
+/// Make a call again that was reported in `ending_failed`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Retry {
+    /// The call.
+    pub ending: Ending,
+    /// Its transaction.
+    pub txn: TxnId,
+    /// That transaction's partition.
+    pub partition: PartitionId,
+    /// How often the call has failed, up to 255.
+    pub failures: u8,
+    /// When it is due.
+    pub at_ms: u64,
 }
 
 impl Retry {

@@ -40,7 +40,7 @@ impl Values {
         partial: bool,
     ) -> u16 {
         let doubled = factor.saturating_mul(2);
-        if self.no_progress_delay_ms == 0 {
+        if self.no_progress_delay_ms == 0 && !self.give_up_without_gain {
             // StarRocks punishes only a score that is exactly unchanged.
             let punished = new_max == old_max && (partial || !self.punish_only_partial);
             if punished { doubled.min(self.punish_factor_max) } else { 1 }

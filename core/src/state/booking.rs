@@ -89,7 +89,7 @@ impl State {
             });
         }
         for retry in &decisions.retries {
-            self.retries.remove(&retry.txn);
+            self.retries.take(retry.txn);
         }
         for delay in &decisions.delays {
             if let Some(stats) = self.partitions.stats_mut(delay.partition) {

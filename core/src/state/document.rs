@@ -46,7 +46,7 @@ impl State {
         } = data;
         (self.policy, self.host, self.learned, self.budget) = (policy, host, learned, budget);
         self.abandoned = abandoned.into();
-        self.retries = retries.into_iter().map(|retry| (retry.txn, retry)).collect();
+        retries.into_iter().for_each(|retry| self.retries.put(retry));
         for event in early {
             self.early.keep(event);
         }
@@ -145,7 +145,7 @@ impl State {
             learned: self.learned,
             budget: self.budget,
             abandoned: self.abandoned.iter().cloned().collect(),
-            retries: self.retries.values().copied().collect(),
+            retries: self.retries.in_order().to_vec(),
             early: self.early.in_order(),
             ended_txns: self.leftovers.ended().iter().copied().collect(),
         }

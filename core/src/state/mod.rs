@@ -21,6 +21,7 @@ mod nodes;
 mod outcomes;
 mod partition;
 mod partitions;
+mod retries;
 mod snapshot;
 mod stats;
 mod tables;
@@ -38,10 +39,10 @@ pub use stats::Stats;
 
 use crate::model::{
     AbandonedStart, Budget, ClusterLearned, History, HostAbilities, IdMap, IdSet, PartitionId,
-    Retry, TableId, TxnId, sorted_by_key,
+    TableId, sorted_by_key,
 };
 use crate::settings::Settings;
-use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
+use alloc::collections::{BTreeSet, VecDeque};
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -69,7 +70,7 @@ pub struct State {
     pub learned: ClusterLearned,
     pub budget: Budget,
     pub abandoned: VecDeque<AbandonedStart>,
-    pub retries: BTreeMap<TxnId, Retry>,
+    pub retries: retries::Retries,
     /// The partitions whose transactions do not begin, by when their failures started.
     pub failing_begins: BTreeSet<(u64, PartitionId)>,
     early: early::EarlyEvents,

@@ -154,15 +154,23 @@ impl Update<'_> {
         }
         let pause_ms = (FIRST_RETRY_MS << failures.min(16)).min(MAX_RETRY_MS);
         let (failures, at_ms) = (failures.saturating_add(1), later(self.state.now_ms, pause_ms));
-        self.state.retries.insert(txn, Retry { ending, txn, partition, failures, at_ms });
+        self.state.retries.put(Retry { ending, txn, partition, failures, at_ms });
         Ok(())
     }
 
     /// A job whose tasks still run learns of the abort when its commit fails, as in StarRocks.
     pub fn txn_aborted(&mut self, txn: TxnId) -> Applied {
-        self.state.retries.remove(&txn);
         let is_leftover = self.state.leftovers.get(txn).is_some();
-        if is_leftover && self.state.settings.values().restart_gate_needs_publish {
+        let holds = is_leftover && self.state.settings.values().restart_gate_needs_publish;
+        let is_committed =
+            self.state.jobs.of_txn(txn).is_some_and(|it| it.state == JobState::Committed);
+        // Where this event is ignored, only the publish can still end the transaction.
+        let needs_publish =
+            |retry: &Retry| retry.ending == Ending::Publish && (holds || is_committed);
+        if let Some(retry) = self.state.retries.take(txn).filter(needs_publish) {
+            self.state.retries.put(retry);
+        }
+        if holds {
             let message =
                 format!("transaction {txn} still holds, since restart_gate_needs_publish is on");
             return Err(Notice::ignored(Reason::RESTART_GATE, message));
@@ -179,7 +187,7 @@ impl Update<'_> {
     /// Visibility proves the commit, whichever report came first.
     pub fn job_visible(&mut self, txn: TxnId) {
         use JobState::{CommitFailed, Committed, Committing};
-        self.state.retries.remove(&txn);
+        self.state.retries.take(txn);
         let job = self.state.jobs.of_txn(txn);
         if let Some(job) =
             job.filter(|it| matches!(it.state, Committing | Committed | CommitFailed))

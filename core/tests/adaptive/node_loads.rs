@@ -68,6 +68,19 @@ fn placed(nodes: Value, jobs: &[Value]) -> Vec<(u64, usize)> {
 }
 
 #[test]
+fn a_partitions_placed_tablets_count_before_the_rest_are_given_to_the_least_full_node() {
+    let tasks = |threads: &[u16], tablets: Value| {
+        let partitions = [json!({"id": 1, "scores": 20, "tablets": tablets})];
+        let cluster =
+            json!({"host": {"any_node": true}, "nodes": nodes(threads), "partitions": partitions});
+        let tasks = decide(&snapshot(cluster)).starts.remove(0).tasks;
+        tasks.iter().map(|task| task.node.0).collect::<Vec<_>>()
+    };
+    assert_eq!(tasks(&[2, 2], json!([{"id": 1, "node": 1}, {"id": 2}])), [1, 2]);
+    assert_eq!(tasks(&[1, 4], json!([{"id": 1}])), [2]);
+}
+
+#[test]
 fn tablets_that_any_node_can_take_go_where_threads_are_free() {
     let owing = |ends_ms: &[u64]| {
         let task = with(task(1, json!({"ends_ms": ends_ms})), json!({"tablets": [1, 2, 3, 4]}));

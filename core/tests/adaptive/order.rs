@@ -18,6 +18,7 @@ fn each_ageing_period_counts_as_a_doubling() {
         started(json!({"settings": settings, "partitions": [partition(1, 40, &[1]), old]}))
     };
     assert_eq!((order(119_000), order(121_000)), (vec![1, 2], vec![2, 1]));
+    assert_eq!(order(180_000), [2, 1]);
 }
 
 #[test]

@@ -21,7 +21,19 @@ fn a_turn_comes_every_period_for_a_partition_that_has_waited_as_long() {
     assert!(takes_a_turn(waited(120_000, light())));
     assert!(!takes_a_turn(waited(119_999, light())));
     assert!(!takes_a_turn(with(waited(120_000, light()), json!({"last_turn_ms": at(-119_999)}))));
-    assert_eq!(started(waited(120_000, light())), [1]);
+}
+
+#[test]
+fn the_turns_partition_starts_once_and_the_queue_follows() {
+    let mut cluster = waited(120_000, timed(1.0, partition(1, 20, &[2])));
+    cluster["partitions"].as_array_mut().unwrap().push(timed(1.0, partition(2, 90, &[2])));
+    assert_eq!(started(cluster), [1, 2]);
+}
+
+#[test]
+fn no_turn_is_taken_while_every_slot_is() {
+    let full = json!({"settings": {"lake_compaction_max_tasks": 1}, "jobs": [busy(2, 100)]});
+    assert_eq!(started(with(waited(120_000, light()), full)), [0; 0]);
 }
 
 #[test]

@@ -58,6 +58,17 @@ fn a_transaction_that_ends_meanwhile_is_not_retried() {
 }
 
 #[test]
+fn a_stray_abort_does_not_withdraw_the_publish_that_alone_can_end_a_transaction() {
+    let leftovers = json!([{"txn": 101, "table": 0, "partition": 1}]);
+    let held = scheduler(json!({"settings": {"preset": "starrocks-3.5"}, "leftovers": leftovers}));
+    for mut scheduler in [with_job("committed"), held] {
+        scheduler.apply(&first(Ending::Publish).failed("timeout")).unwrap();
+        assert!(notice(&mut scheduler, json!({"txn_aborted": {"txn": 101}})).1);
+        assert_eq!(scheduler.poll(9_000).retries.len(), 1);
+    }
+}
+
+#[test]
 fn no_retry_aborts_a_live_job_or_publishes_one_that_is_not_committed() {
     for (state, ending) in [("committed", "abort"), ("running", "abort"), ("running", "publish")] {
         let failed = json!({"ending_failed": {"ending": ending, "txn": 101, "partition": 1}});

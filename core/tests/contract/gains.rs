@@ -39,6 +39,8 @@ fn a_partition_that_gained_nothing_can_be_given_up_under_every_preset() {
         let load = json!({"loaded": {"partition": 1, "version": 3, "scores": 90, "at_ms": 0}});
         let reason = |score, events: &[Value]| after_job(settings(), score, events).reason;
         assert_eq!(reason(15, &[gain(2, false), load.clone()]), Reason::NO_GAIN);
+        assert_eq!([reason(20, &[]), reason(25, &[])], [Reason::NO_GAIN; 2]);
+        assert_ne!(reason(19, &[]), Reason::NO_GAIN);
         assert_ne!(reason(20, &[gain(2, true)]), Reason::NO_GAIN);
         assert_ne!(reason(4, &[gain(2, false), load]), Reason::NO_GAIN);
     }

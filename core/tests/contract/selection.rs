@@ -144,6 +144,36 @@ impl Policy for Tides {
     }
 }
 
+/// Wants the partitions that have exactly these facts.
+struct Knowing;
+
+impl Policy for Knowing {
+    fn select(&self, it: &Candidate) -> Selection {
+        let threads = [1, 2].map(|node| it.threads(NodeId(node)));
+        match (threads, it.bytes(), it.reads_per_s(), it.compacted_ms()) {
+            ([Some(8), None], Some(700), Some(2.5), 40) => Selection::Due,
+            _ => Selection::NotDue(Reason::new("other_facts")),
+        }
+    }
+
+    fn rank(&self, _: &Candidate, _: u64) -> Rank {
+        Rank::new([0.0; 3])
+    }
+}
+
+#[test]
+fn a_policy_of_your_own_sees_the_optional_facts() {
+    let tablets = json!([{"id": 1, "node": 1}, {"id": 2, "node": 2}]);
+    let stats = json!([{"id": 1, "score": 20, "bytes": 300}, {"id": 2, "score": 20, "bytes": 400}]);
+    let facts =
+        json!({"tablets": tablets, "tablet_stats": stats, "reads_per_s": 2.5, "compacted_ms": 40});
+    let cluster = snapshot(json!({
+        "nodes": [{"id": 1, "threads": 8}, {"id": 2}],
+        "partitions": [partition(1, 20), with(partition(2, 20), facts)],
+    }));
+    assert_eq!(started(&decide_with(&cluster, &Knowing)), [2]);
+}
+
 #[test]
 fn a_policy_of_your_own_selects_and_orders_but_keeps_deadlines() {
     let cluster = snapshot(json!({"partitions": [

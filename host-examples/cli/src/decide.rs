@@ -68,6 +68,11 @@ fn tables(snapshot: &Snapshot, decisions: &Decisions, out: &mut Output) -> Resul
     });
     out.table("Abort", ["partition", "txn", "cancel on nodes", "why"], aborts)?;
 
+    let retries = decisions.retries.iter().map(|it| {
+        [named(it.partition), it.txn.to_string(), it.ending.to_string(), it.failures.to_string()]
+    });
+    out.table("Retry", ["partition", "txn", "call", "failures"], retries)?;
+
     let starts = decisions.starts.iter().flat_map(|start| task_rows(start, named(start.partition)));
     out.table("Start", ["partition", "version", "node", "tablets"], starts)?;
 

@@ -187,6 +187,7 @@ fn actions(decisions: &Decisions) -> Vec<String> {
     actions.extend(decisions.cancels.iter().map(|it| format!("cancel {}", it.partition)));
     actions.extend(decisions.commits.iter().map(|it| format!("commit {}", it.partition)));
     actions.extend(decisions.aborts.iter().map(|it| format!("abort {}", it.partition)));
+    actions.extend(decisions.retries.iter().map(|it| format!("retry {}", it.partition)));
     actions.extend(decisions.starts.iter().map(|it| format!("start {}", it.partition)));
     actions.extend(decisions.forgets.iter().map(|partition| format!("forget {partition}")));
     actions.extend(decisions.delays.iter().map(|it| {

@@ -147,6 +147,43 @@ def test_a_begin_that_was_given_up_is_aborted_and_sends_nothing():
     assert 7 not in calls
 
 
+def test_aborts_and_publishes_that_fail_are_made_again_until_they_get_through():
+    def failed(ending, txn):
+        driver.report([{"ending_failed": {"ending": ending, "txn": txn, "partition": 1}}])
+
+    def twice_down(call):
+        calls[call] += 1
+        if calls[call] <= 2:
+            raise OSError("the catalog is down")
+
+    class Flaky(Folders):
+        async def leftovers(self):
+            failed("abort", 5)
+            return [{"txn": 5, "table": 0, "partition": 1}]
+
+        async def send(self, txn, start, task):
+            await super().send(txn, start, task)
+            if not reported("task_failed"):
+                raise OSError("disk full")
+
+        async def abort(self, abort):
+            twice_down(abort["error"])
+            await super().abort(abort)
+
+        async def commit(self, commit):
+            failed("publish", commit["txn"])
+
+        async def publish(self, retry):
+            twice_down("publish")
+            return await super().commit(retry)
+
+    calls, driver = Counter(), driver_of(Flaky(), settings=PATIENT)
+    run_until(driver, lambda: merged(1)() and calls["disk full"] == 3)
+    assert calls == {"": 3, "disk full": 3, "publish": 3}
+    assert reported("txn_aborted") == [{"txn": 5}]
+    assert {it.suffix for it in Path("lake").glob("*/*")} == {".rows"}
+
+
 def test_only_a_refused_commit_fails():
     class Refusing(Folders):
         async def commit(self, commit):

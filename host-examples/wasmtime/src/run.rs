@@ -94,7 +94,9 @@ pub fn run(
         failing = cycle.is_err();
         wake_ms = cycle.unwrap_or_else(|error| {
             (engine.notify)(Notice::Failed(error));
-            Some(clock.now_ms().saturating_add(cycle_interval_ms(engine.scheduler)))
+            // Asking rebuilds the sandbox, which must not use up the pause.
+            let pause_ms = cycle_interval_ms(engine.scheduler);
+            Some(clock.now_ms().saturating_add(pause_ms))
         });
     }
 }

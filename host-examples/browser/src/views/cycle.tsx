@@ -143,6 +143,9 @@ function Output({ side, index, catalog }: SideProps) {
     for (const { partition, txn, partial } of poll.commits) {
       rows.push(["commit", partition, `Job ${txn}: ${partial ? "some" : "all"} tablets are done`]);
     }
+    for (const { partition, txn, ending } of poll.retries ?? []) {
+      rows.push(["retry", partition, `Job ${txn}: its ${ending} did not get through`]);
+    }
     for (const it of poll.starts) rows.push(["start", it.partition, <Tasks {...it} />]);
     for (const { partition, until_ms, reason } of poll.delays) {
       const until = clock(until_ms + side.clock_offset_ms, true);

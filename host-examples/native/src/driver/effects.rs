@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::{info, warn};
 
 pub struct Effects<C, T, N> {
@@ -26,16 +26,29 @@ pub struct Effects<C, T, N> {
     /// A begin waits for its partition's token, which is cancelled when the last job's abort ends.
     /// The store would refuse the begin before that.
     pub aborts: HashMap<PartitionId, CancellationToken>,
+    /// The aborts that are under way or wait for a retry.
+    pub open_aborts: HashMap<TxnId, OpenAbort>,
+    /// No task is sent once this is set.
+    pub stopping: bool,
     /// Calls of `compact`, which a shutdown does not wait for.
     pub tasks: JoinSet<Event>,
     /// Everything else that is under way.
     pub requests: JoinSet<Done>,
 }
 
+pub const STOPPING: &str = "the host is stopping";
+
+pub struct OpenAbort {
+    /// A leftover holds the restart gate until the core hears of its end.
+    is_leftover: bool,
+    _ended: DropGuard,
+}
+
 /// What came of a request.
 pub enum Done {
     Begin(Box<Start>, Result<TxnId, Failure>),
     Commit(TxnId, PartitionId, Result<(), Failure>),
+    Abort(Retry, Result<(), Failure>),
     Event(Event),
     Nothing,
 }
@@ -45,9 +58,27 @@ impl<C: Catalog, T: Transactions, N: Nodes> Effects<C, T, N> {
         self.try_publish(Retry::first(Ending::Publish, txn, partition));
     }
 
-    /// Aborts a transaction. With `report`, the core hears when that is done.
-    pub fn discard(&mut self, txn: TxnId, partition: PartitionId, report: bool) {
-        self.try_abort(Retry::first(Ending::Abort, txn, partition), report);
+    pub fn discard(&mut self, txn: TxnId, partition: PartitionId, is_leftover: bool) {
+        let ended = CancellationToken::new();
+        self.aborts.retain(|_, ended| !ended.is_cancelled());
+        self.aborts.insert(partition, ended.clone());
+        self.open_aborts.insert(txn, OpenAbort { is_leftover, _ended: ended.drop_guard() });
+        self.try_abort(Retry::first(Ending::Abort, txn, partition));
+    }
+
+    /// Gives what the core has to hear of an abort's outcome.
+    pub fn aborted(&mut self, attempt: &Retry, outcome: Result<(), Failure>) -> Option<Event> {
+        let txn = attempt.txn;
+        let is_leftover = self.open_aborts.get(&txn).is_none_or(|it| it.is_leftover);
+        match outcome {
+            Err(Failure::Refused(error)) if !is_leftover => {
+                warn!(txn = txn.0, error, "abort refused")
+            }
+            Err(error) => return Some(failed(attempt, &error)),
+            Ok(()) => {}
+        }
+        self.open_aborts.remove(&txn);
+        is_leftover.then_some(Event::TxnAborted { txn })
     }
 
     fn try_publish(&mut self, attempt: Retry) {
@@ -63,21 +94,10 @@ impl<C: Catalog, T: Transactions, N: Nodes> Effects<C, T, N> {
         });
     }
 
-    fn try_abort(&mut self, attempt: Retry, report: bool) {
-        let (transactions, ended) = (self.transactions.clone(), CancellationToken::new());
-        let Retry { txn, partition, .. } = attempt;
-        self.aborts.retain(|_, ended| !ended.is_cancelled());
-        self.aborts.insert(partition, ended.clone());
-        self.requests.spawn(async move {
-            let _ended = ended.drop_guard();
-            match transactions.abort(txn).await {
-                Ok(()) if report => return Done::Event(Event::TxnAborted { txn }),
-                Ok(()) => {}
-                Err(error @ Failure::Unknown(_)) => return Done::Event(failed(&attempt, &error)),
-                Err(error) => warn!(txn = txn.0, %error, "abort refused"),
-            }
-            Done::Nothing
-        });
+    fn try_abort(&mut self, attempt: Retry) {
+        let transactions = self.transactions.clone();
+        self.requests
+            .spawn(async move { Done::Abort(attempt, transactions.abort(attempt.txn).await) });
     }
 }
 
@@ -101,6 +121,9 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
     }
 
     fn send(&mut self, txn: TxnId, start: &Start, task: &Task) -> Result<(), String> {
+        if self.stopping {
+            return Err(STOPPING.into());
+        }
         let (nodes, start, task) = (self.nodes.clone(), start.clone(), task.clone());
         self.tasks.spawn(async move {
             let (node, limit_ms) = (task.node, start.task_timeout_ms);
@@ -139,8 +162,7 @@ impl<C: Catalog, T: Transactions, N: Nodes> Host for Effects<C, T, N> {
     fn retry(&mut self, retry: &Retry) {
         match retry.ending {
             Ending::Publish => self.try_publish(*retry),
-            // It may be a leftover's, which holds the restart gate until the core hears of its end.
-            _ => self.try_abort(*retry, true),
+            _ => self.try_abort(*retry),
         }
     }
 

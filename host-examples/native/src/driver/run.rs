@@ -1,7 +1,7 @@
 //! The loop.
 
 use super::clock::Clock;
-use super::effects::{Done, Effects};
+use super::effects::{Done, Effects, STOPPING};
 use super::handle::{Handle, Request};
 use super::metrics::Metrics;
 use super::{Catalog, Failure, Nodes, Transactions, Unfinished};
@@ -9,7 +9,9 @@ use crate::locked;
 use anyhow::{Context, Result};
 use lakepress_core::driver::{Engine, Host, Outcome, finish_begin, run_cycle};
 use lakepress_core::trace::{Line, Recorder};
-use lakepress_core::{Event, JobState, NodeId, Notice, Settings, Snapshot};
+use lakepress_core::{
+    Event, JobState, NodeId, Notice, Settings, SettingsData, Snapshot, TaskState,
+};
 use std::collections::HashMap;
 use std::error::Error;
 use std::sync::{Arc, Mutex};
@@ -83,6 +85,8 @@ impl Driver {
                 clock: Clock::start(),
                 metrics: Metrics::default(),
                 aborts: HashMap::new(),
+                open_aborts: HashMap::new(),
+                stopping: false,
                 tasks: JoinSet::new(),
                 requests: JoinSet::new(),
             },
@@ -92,6 +96,7 @@ impl Driver {
         state.lead(&mut self.requests, shutdown).await?;
         drop(self);
         state.engine.flush();
+        locked(&state.sinks).clear();
         timeout(SHUTDOWN_TIMEOUT, state.wind_down()).await.unwrap_or_else(|_| {
             warn!("some calls did not end in time; the next leader will end their transactions");
             Ok(())
@@ -209,6 +214,10 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
                 warn!(txn = txn.0, error, "the commit may or may not have happened");
                 Event::CommitUnknown { txn, error: Some(error) }
             }
+            Done::Abort(attempt, outcome) => match self.effects.aborted(&attempt, outcome) {
+                Some(event) => event,
+                None => return Ok(()),
+            },
             Done::Event(event) => event,
             Done::Nothing => return Ok(()),
         };
@@ -268,27 +277,36 @@ impl<E: Engine<Error: Error + Send + Sync + 'static>, C: Catalog, T: Transaction
         Ok(())
     }
 
-    /// Ends the open transactions, to spare the next leader. The core is not polled again, so nothing starts.
+    /// Has the core end the open transactions, to spare the next leader, and start no more.
     async fn wind_down(&mut self) -> Result<()> {
+        self.effects.stopping = true;
         self.effects.tasks.abort_all();
+        let no_starts = SettingsData::default().with("lake_compaction_max_tasks", 0);
+        // A failed send aborts its job under any settings, and this has the job's nodes told.
+        let mut events = vec![Event::Configure(no_starts.with("cancel_half_sent_jobs", true))];
         for job in self.engine.save()?.jobs {
-            if let (Some(txn), JobState::Running | JobState::CommitFailed) = (job.txn, job.state) {
-                job.tasks.iter().for_each(|task| self.effects.cancel(txn, task.node));
-                self.effects.discard(txn, job.partition, false);
+            let pending = job.tasks.iter().find(|task| task.state == TaskState::Pending);
+            if let (Some(txn), JobState::Running, Some(task)) = (job.txn, job.state, pending) {
+                self.effects.cancel(txn, task.node);
+                events.push(Event::SendFailed {
+                    txn,
+                    node: task.node,
+                    error: Some(STOPPING.into()),
+                });
             }
         }
-        while let Some(done) = self.effects.requests.join_next().await {
-            match done? {
-                Done::Begin(start, Ok(txn)) => self.effects.discard(txn, start.partition, false),
-                Done::Commit(txn, partition, Err(Failure::Refused(_))) => {
-                    self.effects.discard(txn, partition, false)
-                }
-                Done::Commit(txn, partition, Ok(())) => self.effects.publish(txn, partition),
-                // The next leader learns from the store what became of a call that failed.
-                Done::Commit(_, _, Err(Failure::Unknown(_))) | Done::Event(_) => {}
-                Done::Begin(_, Err(_)) | Done::Nothing => {}
+        self.apply(&events)?;
+        loop {
+            let now_ms = self.effects.clock.now_ms();
+            let next_poll_ms = run_cycle(&mut self.engine, &mut self.effects, now_ms)?;
+            // The next leader learns from the store whether a commit of unknown outcome happened.
+            if self.effects.requests.is_empty() && self.engine.save()?.retries.is_empty() {
+                return Ok(());
+            }
+            tokio::select! {
+                () = sleep_until(self.effects.clock.wake(next_poll_ms)) => {}
+                Some(done) = self.effects.requests.join_next() => self.finish(done?)?,
             }
         }
-        Ok(())
     }
 }

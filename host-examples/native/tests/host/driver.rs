@@ -246,6 +246,18 @@ async fn a_partition_begins_again_only_once_its_last_job_is_aborted() {
         assert_eq!(world.count("begin 1"), 2);
     };
     world.run("{}", test).await;
+
+    // Six pauses add up to 6.3 s.
+    let world =
+        World::new(1, &[("compact 1", Act::RefuseAfterMs(1)), ("abort 1", Act::UnknownTimes(6))]);
+    let test = async |handle: &Handle| {
+        seconds(6.0).await;
+        assert_eq!(world.count("begin 1"), 1);
+        assert!(handle.metrics().await.unwrap().contains("lakepress_ignored_events_total 0\n"));
+        seconds(1.0).await;
+        assert_eq!(world.count("begin 1"), 2);
+    };
+    world.run("{}", test).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -311,6 +323,21 @@ async fn a_shutdown_aborts_what_runs_and_publishes_what_commits() {
     world.run("{}", async |_| seconds(1.0).await).await;
     let calls = ["compact 1", "abort 1", "cancel 2", "abort 2", "publish 3", "abort 3"];
     assert_eq!(calls.map(|call| world.count(call)), [0, 1, 1, 1, 1, 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_shutdown_sees_failing_publishes_and_aborts_through_and_starts_nothing() {
+    for preset in Preset::ALL {
+        let script = [
+            ("publish 1", Act::UnknownTimes(5)),
+            ("compact 2", Act::Hang),
+            ("abort 2", Act::UnknownTimes(5)),
+        ];
+        let world = World::new(2, &script);
+        world.run(&format!(r#"{{"preset": "{preset}"}}"#), async |_| seconds(0.5).await).await;
+        let calls = ["publish 1", "abort 2", "cancel 2", "begin 2"];
+        assert_eq!(calls.map(|call| world.count(call)), [6, 6, 1, 1], "{preset}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -18,6 +18,7 @@ from .types import (
     Decisions,
     Event,
     FullJob,
+    FullRetry,
     Leftover,
     Notice,
     Pin,
@@ -73,7 +74,14 @@ class Host(ABC):
 
     @abstractmethod
     async def abort(self, abort: Abort) -> None:
-        """Aborts a transaction. Its calls to `send` have ended."""
+        """Aborts a transaction. Its calls to `send` have ended.
+
+        It is called again until it does not raise, so a transaction that is gone is no error.
+        """
+
+    async def publish(self, retry: FullRetry) -> Published:
+        """Makes a commit visible after you reported `ending_failed`, until it does not raise."""
+        raise NotImplementedError("a publish failed, and the host has no publish")
 
     async def send_bundle(self, txn: int, start: Start) -> Reply | None:
         """Runs all the tasks of a bundled table's job, by one call to its `aggregator`."""
@@ -119,6 +127,8 @@ class Driver:
         """`Task.cancelling` would not do: on Python 3.11 a host's failed `TaskGroup` sets it."""
         self._endings: set[asyncio.Task[None]] = set()
         """Commits and aborts."""
+        self._aborts: dict[int, Abort] = {}
+        """The scheduler's aborts that have not got through yet."""
         self._fault: BaseException | None = None
         self._running = self._stopping = False
         if trace is not None:
@@ -185,6 +195,8 @@ class Driver:
             self._spawn(self._commit(commit), self._endings)
         for abort in decisions["aborts"]:
             self._spawn(self._abort(abort), self._endings)
+        for retry in decisions.get("retries", ()):
+            self._spawn(self._settle(retry), self._endings)
         for pin in decisions["pins"]:
             self._host.pin(pin)
         for start in decisions["starts"]:
@@ -268,18 +280,50 @@ class Driver:
             return
         events: list[Event] = [{"committed": {"txn": txn}}]
         if published:
-            now_ms = self.now_ms()
-            events += [
-                {"published": {"txn": txn, "partition": partition, "at_ms": now_ms, **published}}
-            ]
+            events.append(self._published(txn, partition, published))
         self.report(events)
 
     async def _abort(self, abort: Abort) -> None:
-        await self._end_sends(abort["txn"])
+        txn, partition = abort["txn"], abort["partition"]
+        await self._end_sends(txn)
+        self._aborts[txn] = abort
+        await self._settle(
+            {"ending": "abort", "txn": txn, "partition": partition, "failures": 0, "at_ms": 0}
+        )
+
+    async def _settle(self, retry: FullRetry) -> None:
+        """Makes an abort or a publish once. The scheduler asks again for one that fails."""
+        ending, txn, partition = retry["ending"], retry["txn"], retry["partition"]
+        outcomes: list[Event] = []
         try:
-            await within(self._limit_ms(), self._host.abort(abort))
+            if ending == "abort":
+                abort = self._aborts.get(txn) or _undecided_abort(retry)
+                await within(self._limit_ms(), self._host.abort(abort))
+                # An abort that the scheduler did not decide is a leftover's, whose end it awaits.
+                if not self._aborts.pop(txn, None):
+                    outcomes = [{"txn_aborted": {"txn": txn}}]
+            else:
+                visible = await within(self._limit_ms(), self._host.publish(retry))
+                outcomes = [self._published(txn, partition, visible)]
         except Exception as error:
-            log.warning("cannot abort transaction %d: %s", abort["txn"], self._host.describe(error))
+            text = self._host.describe(error)
+            log.warning("cannot %s transaction %d: %s", ending, txn, text)
+            outcomes = [
+                {
+                    "ending_failed": {
+                        "ending": ending,
+                        "txn": txn,
+                        "partition": partition,
+                        "failures": retry["failures"],
+                        "error": text,
+                    }
+                }
+            ]
+        self.report(outcomes)
+
+    def _published(self, txn: int, partition: int, visible: Published) -> Event:
+        now_ms = self.now_ms()
+        return {"published": {"txn": txn, "partition": partition, "at_ms": now_ms, **visible}}
 
     def _limit_ms(self) -> int | None:
         return self.scheduler.settings().get("begin_timeout_ms")
@@ -317,6 +361,17 @@ class Driver:
         # One write, so that the trace of a killed process ends with a whole line.
         with open(self._trace, "ab", buffering=0) as file:
             file.write(lines.encode())
+
+
+def _undecided_abort(retry: FullRetry) -> Abort:
+    return {
+        "txn": retry["txn"],
+        "partition": retry["partition"],
+        "reason": "retry",
+        "error": "",
+        "cancel_nodes": [],
+        "discard": [],
+    }
 
 
 def _interrupted(job: FullJob) -> Iterator[Event]:

@@ -14,7 +14,7 @@ from .report import TableReport
 
 LOOPBACK = "127.0.0.1"
 PATIENCE_S = 10
-AS_ASKED = ("disabled", "paused", "outside_window", "min_interval", "switched_off")
+AS_ASKED = ("disabled", "no_gain", "paused", "outside_window", "min_interval", "switched_off")
 """The reasons to wait that need no alert."""
 TEXT = "text/plain"
 

@@ -27,6 +27,9 @@ final class Effects {
   /** The calls of {@link Host#commit} that have not failed, by transaction. */
   private final Map<Long, List<CompletableFuture<?>>> commitCalls = new HashMap<>();
 
+  /** The scheduler's aborts that have not got through yet, by transaction. */
+  private final Map<Long, Abort> aborts = new HashMap<>();
+
   private interface Action {
     void run() throws Exception;
   }
@@ -65,6 +68,7 @@ final class Effects {
     decisions.releases().forEach(partition -> attempt("release", () -> host.release(partition)));
     decisions.commits().forEach(this::commit);
     decisions.aborts().forEach(this::abort);
+    decisions.retries().forEach(this::retry);
     decisions.finished().forEach(job -> commitCalls.remove(job.txn()));
     Map<Long, Exception> unpinned = new HashMap<>();
     for (Pin pin : decisions.pins()) {
@@ -162,7 +166,7 @@ final class Effects {
           scheduler.apply(Event.committed(txn));
           // A future of null is an easy slip for one of nothing.
           Objects.requireNonNullElse(published, Optional.<Host.Published>empty())
-              .ifPresent(found -> publish(commit, found));
+              .ifPresent(found -> publish(txn, commit.partition(), found));
         },
         fault -> failCommit(txn, fault));
   }
@@ -178,9 +182,8 @@ final class Effects {
     }
   }
 
-  private void publish(Commit commit, Host.Published published) {
-    PublishedEvent event =
-        Event.published(commit.txn(), commit.partition(), published.version(), clock.millis());
+  private void publish(long txn, long partition, Host.Published published) {
+    PublishedEvent event = Event.published(txn, partition, published.version(), clock.millis());
     List<Notice> notices;
     try {
       notices = scheduler.apply(event.withScores(published.scores()));
@@ -194,12 +197,43 @@ final class Effects {
 
   private void abort(Abort abort) {
     cancel(abort.txn(), abort.cancelNodes());
-    String failed = "the host's abort of transaction " + Long.toUnsignedString(abort.txn());
+    aborts.put(abort.txn(), abort);
+    tryAbort(abort, Event.endingFailed(Ending.ABORT, abort.txn(), abort.partition()));
+  }
+
+  private void retry(Retry retry) {
+    long txn = retry.txn();
+    EndingFailedEvent failed =
+        Event.endingFailed(retry.ending(), txn, retry.partition()).withFailures(retry.failures());
+    if (retry.ending().equals(Ending.ABORT)) {
+      Map<String, Object> fields = retry.changed("reason", Values.ofString("retry"));
+      tryAbort(aborts.getOrDefault(txn, new Abort(fields)), failed);
+      return;
+    }
+    pending.await(
+        futureOf(() -> host.publish(retry)).thenApply(Objects::requireNonNull),
+        NO_TIMEOUT,
+        published -> publish(txn, retry.partition(), published),
+        fault -> failEnding(failed, fault));
+  }
+
+  private void tryAbort(Abort abort, EndingFailedEvent failed) {
     pending.await(
         futureOf(() -> host.abort(abort)),
         NO_TIMEOUT,
-        unused -> {},
-        fault -> LOG.log(Level.WARNING, failed + " failed", fault));
+        unused -> {
+          // An abort that the scheduler did not decide is a leftover's, whose end it waits for.
+          if (aborts.remove(abort.txn()) == null) {
+            scheduler.apply(Event.txnAborted(abort.txn()));
+          }
+        },
+        fault -> failEnding(failed, fault));
+  }
+
+  private void failEnding(EndingFailedEvent failed, Throwable fault) {
+    String call = failed.ending() + " of transaction " + Long.toUnsignedString(failed.txn());
+    LOG.log(Level.WARNING, "the host's " + call + " failed", fault);
+    scheduler.apply(failed.withError(describe(fault)));
   }
 
   private static <T> CompletableFuture<T> futureOf(Callable<CompletableFuture<T>> call) {

@@ -32,8 +32,16 @@ public interface Host {
    */
   CompletableFuture<Optional<Published>> commit(Commit commit) throws Exception;
 
-  /** Aborts a transaction. Its nodes have been told to stop already. A failure is logged. */
+  /**
+   * Aborts a transaction. Its nodes have been told to stop already. It is called again until it
+   * succeeds, so a transaction that is gone is no failure.
+   */
   CompletableFuture<Void> abort(Abort abort) throws Exception;
+
+  /** Makes a commit visible after you reported {@link Event#endingFailed}, until it succeeds. */
+  default CompletableFuture<Published> publish(Retry retry) throws Exception {
+    throw new UnsupportedOperationException("a publish failed, but the host has no publish");
+  }
 
   /** Sends all of a job's tasks through one node. It is called only under {@code file_bundling}. */
   default CompletableFuture<Reply> sendBundle(long txn, Start start, long aggregator)

@@ -84,6 +84,11 @@ class DriverTest {
     }
 
     @Override
+    public CompletableFuture<Published> publish(Retry retry) throws Exception {
+      return answer("publish " + retry.txn(), MERGED);
+    }
+
+    @Override
     public void cancel(long txn, long node) throws Exception {
       answer("cancel " + txn + " on " + node, null).get();
     }
@@ -229,6 +234,26 @@ class DriverTest {
     slow.complete(Optional.of(MERGED));
     calls.addAll(after(1));
     assertEquals(List.of("commit 101"), calls);
+    assertEquals(List.of(), scheduler.jobs());
+  }
+
+  @Test
+  void abortsAndPublishesThatFailAreMadeAgainUntilTheyGetThrough() {
+    host.leftovers = List.of(Leftover.of(9, 7));
+    drive(Clusters.withDue(Settings.of().withPreset("starrocks-3.1"), 7));
+    driver.report(Event.endingFailed(Ending.ABORT, 9, 7));
+    host.script.put("commit 101", () -> failedFuture(new CommitRefusedException("conflict")));
+    host.script.put("abort 101", () -> failedFuture(new IOException("down")));
+    assertTrue(after(1000).containsAll(List.of("abort 9", "abort 101")));
+    assertEquals(List.of("abort 101"), after(100));
+
+    host.script.put("commit 102", () -> completedFuture(Optional.empty()));
+    host.script.put("publish 102", () -> failedFuture(new IOException("down")));
+    assertTrue(after(2000).contains("commit 102"));
+    driver.report(Event.endingFailed(Ending.PUBLISH, 102, 7));
+    assertEquals(List.of("publish 102"), after(100));
+    assertEquals(List.of(), after(199));
+    assertEquals(List.of("publish 102"), after(1));
     assertEquals(List.of(), scheduler.jobs());
   }
 

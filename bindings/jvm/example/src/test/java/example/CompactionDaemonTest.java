@@ -72,9 +72,10 @@ class CompactionDaemonTest {
   private void publish(CompactionDaemon daemon, long until) throws InterruptedException {
     while (compacted.size() < until) {
       TransactionManager.Active active = nextCommit();
-      transactions.end(active.txn());
       assertTrue(compacted.add(active.partition()), "compacted twice: " + active);
       daemon.onCompactionVisible(active.txn(), active.partition(), 3, Scores.of(1));
+      // A new leader that found neither the transaction nor its result would compact again.
+      transactions.end(active.txn());
     }
   }
 
