@@ -274,7 +274,7 @@ class Tables:
             if not gone and (told is None or len(told.tablets) != len(facts.tablets)):
                 yield _announcement(partition)
             yield from _reported(partition, self._scores(partition), txn, version, now_ms)
-            # Scores are those of the next tasks, which a budget keeps the same as a backlog shrinks.
+            # Under a budget the scores are only those of the next tasks, and hide the gain.
             if job:
                 gained = facts.clutter < job.clutter_before
                 yield {"gain": {"partition": id, "version": version, "gained": gained}}
