@@ -80,6 +80,13 @@ fn no_job_is_sent_to_a_dead_node_and_it_claims_none() {
 }
 
 #[test]
+fn there_is_no_limit_on_slots_while_any_node_lives() {
+    let limit =
+        |alive: bool| decide(&snapshot(json!({"nodes": [{"id": 1, "alive": alive}]}))).slots.limit;
+    assert_eq!([limit(true), limit(false)], [limits::NO_LIMIT, 0]);
+}
+
+#[test]
 fn a_passed_over_partition_keeps_its_busy_nodes_from_the_hot_tablets_behind_it() {
     let behind = |second: Value| fate(cluster(&[busy(1, 5_000)], &[on(1, 50, &[1]), second]), 2);
     assert_eq!(behind(on(2, 20, &[1, 2])), "node_claimed 1");

@@ -23,6 +23,19 @@ fn a_load_that_raises_the_score_counts_for_more_than_earlier_ones() {
 }
 
 #[test]
+fn loads_are_learned_from_only_where_a_rule_needs_that() {
+    let learns = |admit_by_load: bool, score_order: &str| {
+        let settings = json!({"admit_by_load": admit_by_load, "score_order": score_order});
+        let cluster = json!({"settings": settings, "partitions": [partition(1, 20, &[1])]});
+        let mut scheduler = Scheduler::restore(snapshot(cluster));
+        let load = json!({"loaded": {"partition": 1, "version": 2, "scores": 30, "at_ms": NOW_MS}});
+        scheduler.apply(&json::read(load.to_string()).unwrap()).unwrap();
+        scheduler.to_data().partitions[0].learned.is_some()
+    };
+    assert!(learns(true, "max_first") && learns(false, "urgency") && !learns(false, "max_first"));
+}
+
+#[test]
 fn a_load_brings_the_tables_speed_to_a_partition_that_was_never_timed() {
     let ratio = |partition| after_load(partition, 23).speed.unwrap().ratio;
     assert_eq!([partition(1, 20, &[1]), timed(2.0, partition(1, 20, &[1]))].map(ratio), [3.0, 2.0]);

@@ -2,6 +2,7 @@
 //! formulas, on clusters small enough to do that by hand.
 
 mod admission;
+mod delays;
 mod learning;
 mod node_loads;
 mod order;

@@ -134,6 +134,19 @@ fn such_a_begin_is_aborted_too_if_it_has_the_hosts_own_time() {
 }
 
 #[test]
+fn the_hosts_own_time_picks_the_given_up_start_of_the_right_partition() {
+    let mut scheduler = scheduler(json!({"partitions": [partition(1, 20), partition(2, 20)]}));
+    for now_ms in [0, 60_000] {
+        drop(scheduler.poll(now_ms));
+    }
+    for _repeated in 0..2 {
+        report(&mut scheduler, json!({"began": {"partition": 1, "started_ms": 5, "txn": 7}}));
+    }
+    let aborts = scheduler.poll(60_001).aborts;
+    assert_eq!(aborts.iter().map(|it| (it.partition.0, it.txn.0)).collect::<Vec<_>>(), [(1, 7)]);
+}
+
+#[test]
 fn a_commit_with_an_unknown_outcome_is_asked_for_again_and_never_aborted() {
     let cluster =
         json!({"partitions": [partition(1, 20)], "jobs": [job(1, "running", &["succeeded"])]});

@@ -32,6 +32,17 @@ fn each_failure_is_followed_by_one_retry_after_a_growing_pause() {
 }
 
 #[test]
+fn a_transaction_has_one_retry_however_often_its_failure_is_reported() {
+    let mut scheduler = scheduler(json!({}));
+    for txn in [5, 9, 3, 7, 9, 3] {
+        let failed = Retry::first(Ending::Abort, TxnId(txn), PartitionId(txn)).failed("timeout");
+        scheduler.apply(&failed).unwrap();
+    }
+    let retries = scheduler.poll(100).retries;
+    assert_eq!(retries.iter().map(|it| it.txn.0).collect::<Vec<_>>(), [3, 5, 7, 9]);
+}
+
+#[test]
 fn the_restart_gate_does_not_hold_a_retry_back_but_the_loss_of_leadership_does() {
     let retries = |more: Value| {
         let mut scheduler = scheduler(more);
@@ -47,8 +58,9 @@ fn the_restart_gate_does_not_hold_a_retry_back_but_the_loss_of_leadership_does()
 #[test]
 fn a_transaction_that_ends_meanwhile_is_not_retried() {
     let published = json!({"published": {"txn": 101, "partition": 1, "version": 2, "at_ms": 0}});
+    let aborted = || json!({"txn_aborted": {"txn": 101}});
     for (ending, end) in
-        [(Ending::Publish, published), (Ending::Abort, json!({"txn_aborted": {"txn": 101}}))]
+        [(Ending::Publish, published), (Ending::Publish, aborted()), (Ending::Abort, aborted())]
     {
         let mut scheduler = scheduler(json!({"partitions": [partition(1, 1)]}));
         scheduler.apply(&first(ending).failed("timeout")).unwrap();

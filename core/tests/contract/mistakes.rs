@@ -199,3 +199,19 @@ fn stale_replies_do_not_pile_up_while_some_job_is_always_starting() {
     scheduler.apply(&first.began(TxnId(4))).unwrap();
     assert!(scheduler.poll(10).is_empty() && scheduler.to_data().early.is_empty());
 }
+
+#[test]
+fn a_compaction_that_a_load_has_overtaken_counts_but_for_its_scores() {
+    let after = |version: u64| {
+        let loaded = with(partition(1, 20), json!({"version": 5}));
+        let mut scheduler = scheduler(json!({"partitions": [loaded]}));
+        let published =
+            json!({"txn": 9, "partition": 1, "version": version, "scores": 1, "at_ms": 0});
+        let (reason, ignored) = notice(&mut scheduler, json!({"published": published}));
+        (reason, ignored, known(&scheduler, 1).scores.unwrap().max)
+    };
+    assert_eq!(
+        [after(4), after(5)],
+        [("old_version".into(), false, 20.0), ("none".into(), false, 1.0)]
+    );
+}

@@ -264,3 +264,24 @@ fn a_start_from_before_the_budget_is_not_refunded_to_it() {
     scheduler.apply(&uncharged.refused("no")).unwrap();
     assert!(scheduler.poll(2).starts.is_empty());
 }
+
+#[test]
+fn a_debt_holds_nothing_back_once_the_budget_is_lifted() {
+    let budget = json!({"owed_bytes": 1_000_000, "at_ms": 0});
+    assert_eq!(starts_of(json!({"budget": budget, "partitions": [partition(1, 20)]})), [1]);
+}
+
+#[test]
+fn tablet_statistics_are_taken_unless_newer_ones_are_known() {
+    let mut scheduler = scheduler(json!({"partitions": [partition(1, 20)]}));
+    let mut tell = |version: u64, tablet: u64, bytes: u64| {
+        let tablets = [json!({"id": tablet, "score": 20, "bytes": bytes})];
+        let stats = json!({"partition": 1, "version": version, "tablets": tablets});
+        let (reason, ignored) = notice(&mut scheduler, json!({"tablet_stats": stats}));
+        (reason, ignored, known(&scheduler, 1).tablet_stats[0].bytes.unwrap())
+    };
+    assert_eq!(tell(5, 1, 10), ("none".into(), false, 10));
+    assert_eq!(tell(4, 1, 20), ("old_version".into(), true, 10));
+    assert_eq!(tell(5, 1, 30), ("none".into(), false, 30));
+    assert_eq!(tell(6, 2, 40), ("unknown_id".into(), false, 30));
+}

@@ -177,7 +177,8 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
-/// At most two decimals.
+/// At most two decimals. It never rounds up to a whole number, which could be the threshold.
 pub fn score(score: f64) -> String {
+    let score = score.min(score.floor() + 0.99);
     format!("{score:.2}").trim_end_matches('0').trim_end_matches('.').into()
 }

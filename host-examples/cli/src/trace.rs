@@ -1,10 +1,13 @@
 //! Reading a trace, a line at a time.
 
 use crate::input;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use lakepress_core::trace::{Line, Replay};
 use lakepress_core::{Error, Snapshot, json};
 use std::path::Path;
+
+const NOT_A_TRACE: &str =
+    "; a trace has one JSON document on each line, and a snapshot is for `lakepress decide`";
 
 /// Calls `each` with every line and its number, and adds the place to any error.
 pub fn read(path: &Path, mut each: impl FnMut(Line, u64) -> Result<()>) -> Result<()> {
@@ -13,7 +16,8 @@ pub fn read(path: &Path, mut each: impl FnMut(Line, u64) -> Result<()>) -> Resul
         let place = || format!("{name}: line {number}");
         let line = json::read(text).map_err(|mut error: Error| {
             let column = error.position.take().map_or(1, |(_, column)| column);
-            anyhow::Error::new(error).context(format!("{}, column {column}", place()))
+            let hint = if is_empty { NOT_A_TRACE } else { "" };
+            anyhow!("{}, column {column}: {error}{hint}", place())
         })?;
         is_empty = false;
         each(line, number).with_context(place)

@@ -86,3 +86,10 @@ fn a_huge_value_is_not_repeated_whole() {
         assert!(lakepress("decide -", document).unwrap_err().len() < 1_500);
     }
 }
+
+#[test]
+fn a_snapshot_is_told_from_a_trace() {
+    for snapshot in [read(EXAMPLE), r#"{"partitions": []}"#.into()] {
+        assert!(lakepress("replay -", snapshot).unwrap_err().contains("`lakepress decide`"));
+    }
+}

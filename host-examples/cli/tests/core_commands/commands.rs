@@ -104,3 +104,9 @@ fn names_cannot_steer_the_terminal() {
     }
     assert!(!lakepress("decide -", r#"{"\u001b[2J": 1}"#).unwrap_err().contains('\u{1b}'));
 }
+
+#[test]
+fn a_score_just_below_the_threshold_is_not_shown_as_reaching_it() {
+    let shown = lakepress("explain -", r#"{"partitions": [{"id": 1, "scores": 9.999}]}"#).unwrap();
+    assert!(shown.contains("below_threshold  9.99  9.99"), "{shown}");
+}
