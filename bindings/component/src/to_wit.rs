@@ -115,7 +115,17 @@ mod tests {
         }
         assert_eq!(
             later,
-            ["Start.aggregator", "Start.bytes", "Decisions.housekeeping", "Decisions.retries"]
+            [
+                "Retry.at_ms",
+                "Retry.ending",
+                "Retry.failures",
+                "Retry.partition",
+                "Retry.txn",
+                "Start.aggregator",
+                "Start.bytes",
+                "Decisions.housekeeping",
+                "Decisions.retries"
+            ]
         );
 
         let start = |field| format!(r#"{{"starts": [{{"{field}": 1}}]}}"#);

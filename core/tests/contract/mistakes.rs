@@ -215,3 +215,42 @@ fn a_compaction_that_a_load_has_overtaken_counts_but_for_its_scores() {
         [("old_version".into(), false, 20.0), ("none".into(), false, 1.0)]
     );
 }
+
+#[test]
+fn a_leftover_that_is_reported_after_its_own_end_holds_nothing() {
+    let published = json!({"txn": 9, "partition": 2, "version": 2, "scores": 1, "at_ms": 0});
+    for end in [json!({"published": published}), json!({"txn_aborted": {"txn": 9}})] {
+        let mut scheduler = scheduler(json!({"partitions": [partition(1, 20), partition(2, 1)]}));
+        report(&mut scheduler, end);
+        report(&mut scheduler, json!({"leftover": {"txn": 9, "partition": 2}}));
+        assert_eq!(started(&scheduler.poll(0)), [1]);
+    }
+}
+
+#[test]
+fn the_catalog_raises_the_version_and_a_load_of_that_version_brings_its_scores() {
+    let mut scheduler = scheduler(json!({"partitions": [partition(1, 1)]}));
+    let listed = json!({"partition": 1, "version": 7, "tablets": [{"id": 1, "node": 1}]});
+    report(&mut scheduler, json!({"partition": listed}));
+    assert_eq!(known(&scheduler, 1).version, Version(7));
+    report(
+        &mut scheduler,
+        json!({"loaded": {"partition": 1, "version": 7, "scores": 20, "at_ms": 0}}),
+    );
+    assert_eq!(started(&scheduler.poll(0)), [1]);
+}
+
+#[test]
+fn a_repeated_begin_of_a_start_that_was_given_up_is_not_taken_for_the_next() {
+    let mut scheduler = scheduler(json!({"partitions": [partition(1, 20)]}));
+    for now_ms in [0, 60_000, 300_000] {
+        drop(scheduler.poll(now_ms));
+    }
+    for started_ms in [0, 300_001] {
+        report(
+            &mut scheduler,
+            json!({"began": {"partition": 1, "started_ms": started_ms, "txn": 7}}),
+        );
+    }
+    assert_eq!(scheduler.jobs().map(|job| job.txn).collect::<Vec<_>>(), [None]);
+}

@@ -285,3 +285,13 @@ fn tablet_statistics_are_taken_unless_newer_ones_are_known() {
     assert_eq!(tell(5, 1, 30), ("none".into(), false, 30));
     assert_eq!(tell(6, 2, 40), ("unknown_id".into(), false, 30));
 }
+
+#[test]
+fn a_least_time_between_jobs_needs_a_known_time_to_count_from() {
+    let tables = json!([{"id": 0, "options": {"min_interval_ms": 5_000}}]);
+    let compacted = with(partition(2, 20), json!({"compacted_ms": 1}));
+    assert_eq!(
+        starts_of(json!({"tables": tables, "partitions": [partition(1, 20), compacted]})),
+        [1]
+    );
+}

@@ -82,6 +82,10 @@ fn every_host_refuses_alike_and_carries_on() {
             let batch = [events[0], *damage.place.get(&events)];
             hosts.apply(&damage.to(json!(batch))).err().map(note);
         }
+        // Random damage seldom hits a job's partition.
+        let mut orphaned = data.clone();
+        orphaned.partitions.clear();
+        hosts.decide(&json!(orphaned)).err().map(note);
         hosts.poll(data.now_ms + 1);
         hosts.look();
     });
