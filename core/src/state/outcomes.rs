@@ -206,11 +206,14 @@ impl Update<'_> {
     /// A later time, such as the host's own clock, can only mean the partition's latest start.
     fn last_abandoned_start(&self, id: PartitionId, started_ms: u64, txn: TxnId) -> Option<usize> {
         let state = &*self.state;
-        let was_given_up = state.jobs.get(id).is_none()
-            && state.partitions.get(id)?.failure()?.reason == Reason::BEGIN_TIMED_OUT;
+        if state.jobs.get(id).is_some()
+            || state.partitions.get(id)?.failure()?.reason != Reason::BEGIN_TIMED_OUT
+        {
+            return None;
+        }
         let at = state.abandoned.iter().rposition(|it| it.partition == id && it.txn.is_none())?;
         let is_new = state.history.iter().all(|record| record.txn != txn);
-        (was_given_up && is_new && state.abandoned[at].started_ms < started_ms).then_some(at)
+        (is_new && state.abandoned[at].started_ms < started_ms).then_some(at)
     }
 
     /// Gives the time of the start that the event answers. An earlier time could be a repeated
