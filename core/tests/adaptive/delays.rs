@@ -2,10 +2,6 @@
 
 use crate::support::*;
 
-fn report(scheduler: &mut Scheduler, event: Value) {
-    scheduler.apply(&json::read(event.to_string()).unwrap()).unwrap();
-}
-
 /// Its job has just left it at 20 again, after others that raised its factor to this.
 fn after_useless_job(punish_factor: u16) -> Scheduler {
     let done = with(task(1, json!({})), json!({"state": "succeeded"}));

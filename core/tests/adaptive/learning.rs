@@ -9,7 +9,7 @@ fn after_load(partition: Value, score: u64) -> PartitionLearned {
         Scheduler::restore(snapshot(json!({"tables": tables, "partitions": [partition]})));
     let load =
         json!({"loaded": {"partition": 1, "version": 2, "scores": score, "at_ms": at(30_000)}});
-    scheduler.apply(&json::read(load.to_string()).unwrap()).unwrap();
+    report(&mut scheduler, load);
     scheduler.to_data().partitions[0].learned.unwrap()
 }
 
@@ -29,7 +29,7 @@ fn loads_are_learned_from_only_where_a_rule_needs_that() {
         let cluster = json!({"settings": settings, "partitions": [partition(1, 20, &[1])]});
         let mut scheduler = Scheduler::restore(snapshot(cluster));
         let load = json!({"loaded": {"partition": 1, "version": 2, "scores": 30, "at_ms": NOW_MS}});
-        scheduler.apply(&json::read(load.to_string()).unwrap()).unwrap();
+        report(&mut scheduler, load);
         scheduler.to_data().partitions[0].learned.is_some()
     };
     assert!(learns(true, "max_first") && learns(false, "urgency") && !learns(false, "max_first"));
@@ -65,7 +65,7 @@ fn speed_after(scores: Value, took_ms: [u64; 2]) -> Speed {
     scheduler.apply(&start.began(TxnId(7))).unwrap();
     for (took_ms, node) in took_ms.into_iter().zip(1..) {
         let reply = json!({"task_replied": {"txn": 7, "node": node}});
-        scheduler.apply(&json::read(reply.to_string()).unwrap()).unwrap();
+        report(&mut scheduler, reply);
         drop(scheduler.poll(NOW_MS + took_ms));
     }
     let data = scheduler.to_data();

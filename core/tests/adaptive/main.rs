@@ -2,6 +2,8 @@
 //! formulas, on clusters small enough to do that by hand.
 
 mod admission;
+#[path = "../common/mod.rs"]
+mod common;
 mod delays;
 mod learning;
 mod node_loads;

@@ -1,3 +1,4 @@
+pub use crate::common::{report, with};
 pub use lakepress_core::*;
 pub use serde_json::{Value, json};
 
@@ -16,11 +17,6 @@ pub fn snapshot(mut document: Value) -> Snapshot {
     document["now_ms"] = NOW_MS.into();
     document["settings"]["preset"] = "adaptive".into();
     json::snapshot(document.to_string()).unwrap()
-}
-
-pub fn with(mut object: Value, more: Value) -> Value {
-    object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    object
 }
 
 pub fn at(offset_ms: i64) -> u64 {

@@ -6,6 +6,8 @@ mod begins;
 mod catalog;
 mod causes;
 mod clock;
+#[path = "../common/mod.rs"]
+mod common;
 mod driver;
 mod endings;
 mod explanations;

@@ -1,3 +1,4 @@
+pub use crate::common::{report, with};
 pub use lakepress_core::*;
 pub use serde_json::{Value, json};
 
@@ -14,21 +15,12 @@ pub fn partition(id: u64, scores: impl Into<Value>) -> Value {
     json!({"id": id, "scores": scores.into(), "tablets": [{"id": 1, "node": 1}]})
 }
 
-pub fn with(mut object: Value, more: Value) -> Value {
-    object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    object
-}
-
 /// A job whose transaction is its partition's id plus 100, with a task of two tablets per state.
 pub fn job(partition: u64, state: &str, tasks: &[&str]) -> Value {
     let task = |(state, node): (_, u64)| json!({"node": node, "tablets": [node * 10, node * 10 + 1], "state": state});
     let tasks: Vec<_> = tasks.iter().zip(1..).map(task).collect();
     let txn = (!matches!(state, "starting" | "begin_refused")).then_some(partition + 100);
     json!({"partition": partition, "txn": txn, "state": state, "tasks": tasks})
-}
-
-pub fn report(scheduler: &mut Scheduler, event: Value) {
-    scheduler.apply(&json::read(event.to_string()).unwrap()).unwrap();
 }
 
 /// The reason of the event's notice, and whether it was ignored.
